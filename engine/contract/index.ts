@@ -1,0 +1,10 @@
+export { formatDuration, parseDuration } from '../values/duration.ts';
+export { codeOf, messageOf, Refusal, StepError } from '../values/errors.ts';
+export { brief, canonical, isObject, type Json, type JsonObject, mapValues } from '../values/json.ts';
+export { LIMITS, megabytes } from '../values/limits.ts';
+export { suggest } from '../values/suggest.ts';
+export type * from './context.ts';
+export type * from './family.ts';
+export * from './schema.ts';
+export * from './sections.ts';
+export { type AnyStep, defineStep, type Effect, type StepDefinition } from './step.ts';
