@@ -1,0 +1,28 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { pathToFileURL } from 'node:url';
+import type { CommandInfo, Family, TriggerInfo } from '../contract/family.ts';
+import type { Schema } from '../contract/schema.ts';
+import type { StepInfo } from '../contract/step.ts';
+import { DIST_DIR } from '../system/package.ts';
+
+/** What the build found in the step families. The engine reads this, and loads a family's code only to use it. */
+export interface Catalog {
+  families: Record<string, { description: string }>;
+  steps: Record<string, StepInfo & { family: string }>;
+  triggers: Record<string, TriggerInfo & { family?: string; hooks?: string[] }>;
+  commands: Record<string, CommandInfo & { family: string }>;
+  /** Input format to family. */
+  formats: Record<string, string>;
+  config: Schema;
+  exposes: Record<string, string>;
+  secrets: string[];
+}
+
+export function readCatalog(): Catalog {
+  return JSON.parse(readFileSync(join(DIST_DIR, 'catalog.json'), 'utf8'));
+}
+
+export async function loadFamily(name: string): Promise<Family> {
+  return (await import(pathToFileURL(join(DIST_DIR, `family-${name}.js`)).href)).default;
+}

@@ -1,0 +1,110 @@
+import type { Section } from '../contract/context.ts';
+import {
+  anything,
+  duration,
+  flag,
+  type Infer,
+  integer,
+  list,
+  mapping,
+  object,
+  type Schema,
+  text,
+} from '../contract/schema.ts';
+import { allowHosts, allowPrivateHosts, defineSection, repos } from '../contract/sections.ts';
+import type { JsonObject } from '../values/json.ts';
+
+export const CONFIG_FILES = ['tidegate.yml', 'tidegate.yaml'] as const;
+
+/** `tidegate.yml`, checked and with its defaults filled in. */
+export interface Config {
+  values: JsonObject;
+  /** What expressions read as `config`. */
+  exposed: JsonObject;
+  /** The secrets that it or a family names. */
+  secrets: string[];
+}
+
+export const vars = defineSection(
+  'vars',
+  mapping('Values that expressions read as config.vars.', anything('Any value.'), { default: {} }),
+);
+
+export const workflows = defineSection(
+  'workflows',
+  mapping(
+    'Settings for single workflows, by name.',
+    object(
+      {
+        enabled: flag('With false, its triggers are not armed. It can still be run by hand.', { default: true }),
+        inputs: mapping('Replaces the defaults of its inputs.', anything('A value.'), { default: {} }),
+      },
+      { repos: list('The repositories whose events may start it.', text('owner/name')) },
+    ),
+    { default: {} },
+  ),
+);
+
+export const server = defineSection(
+  'server',
+  object(
+    {
+      port: integer('The port of tidegate serve, unless --port is given.', {
+        default: 7420,
+        minimum: 0,
+        maximum: 65535,
+      }),
+      max_runs: integer('How many runs execute at once.', { default: 32, minimum: 1 }),
+      drain: duration('How long a shutdown waits for running steps.', { default: '30s' }),
+    },
+    {
+      url: text('The address at which people reach the server, for links and the Host check.', {
+        pattern: '^https?://[^/]',
+      }),
+    },
+    { description: 'Settings for tidegate serve.', default: {} },
+  ),
+);
+
+export const retention = defineSection(
+  'retention',
+  object(
+    {
+      max_age: duration('A run goes this long after its end, with its logs and files.', { default: '30d' }),
+      max_runs: integer('Only this many ended runs are kept, the newest.', { default: 100_000, minimum: 1 }),
+    },
+    {},
+    { description: 'When ended runs are deleted.', default: {} },
+  ),
+);
+
+export const notify = defineSection(
+  'notify',
+  object(
+    {
+      when: list(
+        'The statuses to report.',
+        { enum: ['failed', 'waiting', 'succeeded', 'cancelled'] },
+        { default: ['failed', 'waiting'] },
+      ),
+    },
+    { url: text('A webhook of Slack, Discord, Mattermost or your own.') },
+    { description: "Posts a run's link when it fails or waits.", default: {} },
+  ),
+);
+
+export const ENGINE_SECTIONS: readonly Section[] = [
+  repos,
+  vars,
+  allowHosts,
+  allowPrivateHosts,
+  workflows,
+  server,
+  retention,
+  notify,
+];
+
+export function sectionOf<S extends Schema>(config: Config, section: Section<S>): Infer<S> {
+  // The whole config was validated against these same schemas.
+  return config.values[section.key] as Infer<S>;
+}

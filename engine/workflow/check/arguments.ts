@@ -1,0 +1,59 @@
+import type { StepInfo } from '../../contract/step.ts';
+import { effectOf, oneOfProblem } from '../../contract/step.ts';
+import type { TypeScope } from '../../expression/check/scope.ts';
+import { type Type, typeOfSchema } from '../../expression/check/types.ts';
+import type { Template } from '../../expression/runtime/template.ts';
+import { typedSchema } from '../../schema/navigate.ts';
+import { isObject, type Json, type Pointer } from '../../values/json.ts';
+import type { Action } from '../plan.ts';
+import type { Value } from './text.ts';
+import type { Unit } from './unit.ts';
+import type { KnownStep } from './user-steps.ts';
+import { checkValue, mapOfValues, memberPlace, outline, placeFor } from './value.ts';
+
+/** A list counts: its items are checked one by one where they could be program text. */
+function authoredArguments(args: Template): string[] {
+  if (args.kind === 'const') return Object.keys(args.value ?? {});
+  if (args.kind !== 'map') return [];
+  return args.fields
+    .filter(([, field]) => field.kind === 'const' || field.kind === 'list' || (field.kind === 'expr' && field.trusted))
+    .map(([key]) => key);
+}
+
+function outputType(info: StepInfo, args: Value, known: Json): Type {
+  if (info.echoes) return args.type;
+  const type = typeOfSchema(info.output);
+  if (type.kind !== 'map' || !isObject(known)) return type;
+  const fields = new Map(type.fields);
+  for (const [field, argument] of Object.entries(info.typedBy ?? {})) {
+    const schema = typedSchema(info, argument, known);
+    if (schema) fields.set(field, { type: typeOfSchema(schema) });
+  }
+  return { ...type, fields };
+}
+
+/** Checks a step's arguments against its schema, and derives the type of its output. */
+export async function checkArguments(
+  unit: Unit,
+  at: Pointer,
+  given: Json,
+  { info, source }: KnownStep,
+  scope: TypeScope,
+): Promise<{ action: Action; type: Type }> {
+  const place = placeFor(scope, info.input, { secrets: info.effect !== 'pure' });
+  const short = given !== null && !isObject(given) ? info.shorthand : undefined;
+  const args = short
+    ? mapOfValues([[short, await checkValue(unit, at, given, { ...memberPlace(place, short), required: true })]])
+    : await checkValue(unit, at, given ?? {}, place);
+  const known = outline(args.template);
+  const problems = await unit.problems(info.input, known, info.name);
+  unit.document.reportProblems(
+    at,
+    short ? problems.map((problem) => ({ ...problem, at: problem.at.slice(1) })) : problems,
+  );
+  const choice = isObject(known) && problems.length === 0 && oneOfProblem(info, known);
+  if (choice) unit.report(at, 'missing_key', choice, { onKey: true });
+  unit.all.effects.add(effectOf(info, known));
+  const action: Action = { kind: 'step', source, args: args.template, authored: authoredArguments(args.template) };
+  return { action, type: outputType(info, args, known) };
+}
