@@ -1,0 +1,206 @@
+import { StoredJournal } from '../../store/journal.ts';
+import type { HaltRequest, RunRow } from '../../store/runs.ts';
+import type { Store } from '../../store/store.ts';
+import { makePrivateDir } from '../../system/files.ts';
+import { atMost, nextTurn } from '../../system/timer.ts';
+import { failureOf } from '../../values/errors.ts';
+import { Scope } from '../interpreter/scope.ts';
+import { interpret, type RunFacts, type RunResult } from '../interpreter/workflow.ts';
+import { type Journal, type Watcher, watched } from '../journal.ts';
+import { type Idle, LocalHost } from '../local-host.ts';
+import { Resources } from '../resources.ts';
+import type { Runtime } from '../runtime.ts';
+import { markerOf } from '../step/context.ts';
+
+export interface ExecutionSetting {
+  store: Store;
+  runtime: Runtime;
+  holdSleepsMs: number;
+  watcher?: Watcher;
+  /** Called in the write in which the run ends or starts to wait. */
+  onRest?(run: RunRow): void;
+}
+
+/** One stay of a run in this process: from its claim until it ends, starts to wait, or is lost. */
+export class Execution {
+  readonly run: RunRow;
+  /** Gives the run as this stay left it, on disk. Rejects if the run was lost. */
+  readonly done: Promise<RunRow>;
+  readonly #setting: ExecutionSetting;
+  readonly #stored: StoredJournal;
+  readonly #journal: Journal;
+  readonly #host: LocalHost;
+  readonly #resources = new Resources();
+  readonly #scope = new Scope();
+  readonly #cleanup = new Scope();
+  readonly #budget: { spent: number; tokens?: number } = { spent: 0 };
+  readonly #facts: RunFacts;
+  #halt: HaltRequest | undefined;
+  #signals: number;
+  #isLeaving = false;
+  #isLost = false;
+  #isCutShort = false;
+  #resolve: (run: RunRow) => void = () => {};
+  #reject: (reason: unknown) => void = () => {};
+
+  constructor(setting: ExecutionSetting, run: RunRow) {
+    const { store, runtime, watcher, holdSleepsMs } = setting;
+    this.run = run;
+    this.#setting = setting;
+    this.#signals = run.signals;
+    this.done = new Promise((resolve, reject) => {
+      this.#resolve = resolve;
+      this.#reject = reject;
+    });
+    this.#stored = new StoredJournal(store, run, (reason) => this.lose(reason));
+    this.#journal = watcher ? watched(this.#stored, watcher) : this.#stored;
+    const started_at = new Date(run.started_at ?? run.created_at).toISOString();
+    this.#facts = {
+      id: run.id,
+      workflow: run.workflow,
+      url: run.url,
+      trigger: run.trigger,
+      started_at,
+      dir: store.scratchDir(run.id),
+    };
+    this.#host = new LocalHost(
+      {
+        runtime,
+        run: this.#facts,
+        journal: this.#journal,
+        state: this.#stored.state,
+        resources: this.#resources,
+        budget: this.#budget,
+      },
+      { pausedMs: run.paused_ms, holdSleepsMs, onIdle: (idle) => this.#park(idle) },
+    );
+    this.notice(run);
+    this.#interpret().then(
+      (result) => this.#finish(result),
+      (error) => this.#finish({ status: 'failed', outputs: {}, error: { step: '', ...failureOf(error) } }),
+    );
+  }
+
+  async #interpret(): Promise<RunResult> {
+    const { store, runtime } = this.#setting;
+    const plan = store.plan(this.run.plan);
+    this.#budget.tokens = plan.budget?.tokens;
+    if (this.run.fence > 1) await this.#takeOver();
+    if (plan.scratch) makePrivateDir(this.#facts.dir);
+    await runtime.prepare(plan);
+    const cause = (): HaltRequest =>
+      this.#halt ?? { status: 'cancelled', code: 'cancelled', message: 'The run was cancelled.' };
+    const inputs = store.loadValue(this.run.id, this.run.inputs);
+    return interpret(plan, { run: this.#facts, inputs, scope: this.#scope, cleanup: this.#cleanup, cause }, this.#host);
+  }
+
+  /** Reads the journal, and ends the processes of the steps that the last owner left unfinished. */
+  async #takeOver(): Promise<void> {
+    this.#stored.load();
+    const markers: string[] = [];
+    for (const { kind, status, path, tokens = 0 } of this.#stored.entries()) {
+      this.#budget.spent += tokens;
+      if (kind === 'step' && status === 'running') markers.push(markerOf(this.run.id, path));
+    }
+    if (markers.length === 0) return;
+    await this.#stored.committed();
+    if (!this.#isLost) await (await import('../../system/process-tree.ts')).endProcesses(markers);
+  }
+
+  /** Acts on what others have written to the run's row. */
+  notice({ halt, signals }: Pick<RunRow, 'halt' | 'signals'>): void {
+    if (halt !== null && !this.#halt) {
+      this.#halt = JSON.parse(halt);
+      this.#scope.end('abort');
+    }
+    if (signals === this.#signals) return;
+    this.#signals = signals;
+    this.#host.poll();
+  }
+
+  /** Cuts `finally` short too. */
+  abortCleanup(): void {
+    this.#cleanup.end('abort');
+  }
+
+  async #leave(write: () => RunRow): Promise<void> {
+    if (this.#isLeaving) return;
+    this.#isLeaving = true;
+    void this.#host.suspend();
+    if (this.#resources.size > 0) await this.#resources.close();
+    const run = this.#stored.fenced(() => {
+      const left = write();
+      if (left.status !== 'queued') this.#setting.onRest?.(left);
+      return left;
+    });
+    if (!run) return;
+    await this.#stored.committed();
+    this.#stored.close();
+    if (!this.#isLost) this.#resolve(run);
+  }
+
+  async #finish({ status, outputs, error, message }: RunResult): Promise<void> {
+    if (this.#isCutShort) return;
+    const { store, runtime } = this.#setting;
+    return this.#leave(() => {
+      for (const entry of this.#stored.entries()) {
+        const isOpen = entry.status === 'running' || entry.status === 'waiting';
+        if (isOpen && entry.kind !== 'deadline')
+          this.#journal.put({ ...entry, status: 'cancelled', endedAt: Date.now() });
+      }
+      const masked = (value: unknown) => runtime.secrets.parseMasked(JSON.stringify(value));
+      const result = {
+        outputs: store.storeValue(this.run.id, masked(outputs)),
+        message: message ? JSON.stringify(masked(message)) : null,
+      };
+      return store.runs.end(this.run, { status, error: error ? JSON.stringify(masked(error)) : null, ...result });
+    });
+  }
+
+  #park({ forPerson, wakeAt }: Idle): Promise<void> {
+    const { runs } = this.#setting.store;
+    return this.#leave(() => {
+      // An answer or a cancel may have come since this process last looked.
+      const { halt, signals } = runs.require(this.run.id);
+      const isWoken = signals !== this.#signals || (halt !== null && !this.#halt);
+      const rest = { status: isWoken ? 'queued' : 'waiting', wake_at: isWoken ? null : (wakeAt ?? null) } as const;
+      return runs.update(this.run, {
+        ...rest,
+        owner: null,
+        lease_until: null,
+        paused_at: forPerson ? Date.now() : null,
+        crashes: 0,
+      });
+    });
+  }
+
+  /** Hands the run back to the queue once its running steps have finished. Those that outlast `graceMs` are cut short. */
+  async release(graceMs: number): Promise<void> {
+    const { runs } = this.#setting.store;
+    const idle = this.#host.suspend().then(() => true);
+    if (await atMost(graceMs, idle)) await nextTurn();
+    else {
+      // The journal must keep those steps as started, so that the next owner applies the effect rules to them.
+      this.#isCutShort = true;
+      this.#stored.freeze();
+      this.#scope.end('abort');
+      this.#cleanup.end('abort');
+      await idle;
+    }
+    await this.#leave(() =>
+      runs.update(this.run, { status: 'queued', owner: null, lease_until: null, paused_at: Date.now() }),
+    );
+  }
+
+  /** The run belongs to another process now, or its journal cannot be written. Its steps are ended, and nothing is recorded. */
+  lose(reason: unknown): void {
+    if (this.#isLost) return;
+    this.#isLost = true;
+    this.#isLeaving = true;
+    this.#stored.close();
+    const idle = this.#host.suspend();
+    this.#scope.end('abort');
+    this.#cleanup.end('abort');
+    void idle.then(() => this.#resources.close()).then(() => this.#reject(reason));
+  }
+}

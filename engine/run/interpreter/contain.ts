@@ -1,0 +1,95 @@
+import { formatDuration } from '../../values/duration.ts';
+import { Ended, type Frame, Halted } from './frame.ts';
+import type { Ending } from './host.ts';
+import { recordOf } from './paths.ts';
+import { type Halt, Scope } from './scope.ts';
+
+export type End = (ending: Ending, halt: Halt) => void;
+
+export interface Bounds {
+  /** The record that keeps the ending. */
+  record: string;
+  timeout?: { ms: number; subject: string; at: Halted['at'] };
+}
+
+/**
+ * Runs `body` in a scope of its own, which the first ending inside it ends. That ending is recorded. A replay starts
+ * with the scope already ended, so it collects what had finished, starts nothing, and ends the same way.
+ */
+export async function contain<T>(
+  frame: Frame,
+  { record, timeout }: Bounds,
+  body: (inner: Frame, end: End) => Promise<T>,
+): Promise<T> {
+  const { host } = frame;
+  const scope = new Scope();
+  let ending = host.ending(record);
+  scope.halt = ending ? 'abort' : frame.scope.halt;
+  const detach = frame.scope.onEnd((halt) => scope.end(halt));
+  const end: End = (first, halt) => {
+    if (!ending) host.recordEnding(record, first);
+    ending ??= first;
+    scope.end(halt);
+  };
+  let met: (() => void) | undefined;
+  if (timeout && !scope.halt) {
+    const message = `${timeout.subject} took longer than its timeout of ${formatDuration(timeout.ms)}.`;
+    met = host.deadline(recordOf(record, 'deadline'), timeout.ms, () =>
+      end({ status: 'failed', error: { ...timeout.at, code: 'timeout', message } }, 'abort'),
+    );
+  }
+  try {
+    const value = await body({ ...frame, scope }, end);
+    if (!ending) return value;
+  } catch (thrown) {
+    if (thrown instanceof Ended) end(thrown.ending, 'drain');
+    else if (!(thrown instanceof Halted) || !ending) throw thrown;
+    else if (ending.status === 'failed' && ending.error.step === '') {
+      // A run's timeout names the step that it cut short.
+      ending = { ...ending, error: { ...ending.error, ...thrown.at } };
+      host.recordEnding(record, ending);
+    }
+  } finally {
+    met?.();
+    detach();
+  }
+  throw new Ended(ending ?? unreachable());
+}
+
+function unreachable(): never {
+  throw new Error('A scope was left without an ending.');
+}
+
+/**
+ * Runs `count` tasks, `limit` at once, and gives their results in order. After a failure nothing new starts and waits
+ * end, but running steps finish: cutting a write short would leave it in doubt.
+ */
+export async function fanOut<T>(
+  frame: Frame,
+  path: string,
+  count: number,
+  limit: number,
+  task: (inner: Frame, index: number) => Promise<T>,
+): Promise<T[]> {
+  const results: T[] = [];
+  if (limit < 2 || count < 2) {
+    for (let index = 0; index < count; index++) results.push(await task(frame, index));
+    return results;
+  }
+  return contain(frame, { record: recordOf(path, 'branches') }, async (inner, end) => {
+    let next = 0;
+    const worker = async (): Promise<void> => {
+      try {
+        for (let index = next++; index < count; index = next++) results[index] = await task(inner, index);
+      } catch (thrown) {
+        if (thrown instanceof Ended) end(thrown.ending, 'drain');
+        else if (!(thrown instanceof Halted)) inner.scope.end('abort');
+        throw thrown;
+      }
+    };
+    const settled = await Promise.allSettled(Array.from({ length: Math.min(Math.floor(limit), count) }, worker));
+    const thrown = settled.flatMap((one) => (one.status === 'rejected' ? [one.reason] : []));
+    if (thrown.length > 0) throw thrown.find((reason) => reason instanceof Error) ?? thrown[0];
+    return results;
+  });
+}

@@ -1,0 +1,197 @@
+import { createRequire } from 'node:module';
+import type { DatabaseSync, SQLInputValue, StatementSync } from 'node:sqlite';
+import { messageOf, Refusal } from '../values/errors.ts';
+import { MIGRATIONS } from './migrations.ts';
+
+const BUSY_MS = 10_000;
+const SQLITE = { busy: 5, readOnly: 8, io: 10, corrupt: 11, full: 13, cannotOpen: 14, notADatabase: 26 };
+
+function loadSqlite(): typeof import('node:sqlite') {
+  const { emitWarning } = process;
+  // Node 22 calls its SQLite experimental as it loads.
+  process.emitWarning = () => {};
+  try {
+    return process.getBuiltinModule('node:sqlite') ?? createRequire(import.meta.url)('@photostructure/sqlite');
+  } finally {
+    process.emitWarning = emitWarning;
+  }
+}
+
+function sqliteCode(error: unknown): number | undefined {
+  return error instanceof Error && 'errcode' in error ? Number(error.errcode) & 0xff : undefined;
+}
+
+/** Says what a storage error means and what to do. Any other error stays as it is. */
+function explained(error: unknown, file: string): unknown {
+  const code = sqliteCode(error);
+  const unavailable = (message: string): Refusal =>
+    new Refusal('unavailable', `${message} (${file}: ${messageOf(error)})`);
+  if (code === SQLITE.busy)
+    return unavailable(`Another process has kept the store locked for ${BUSY_MS / 1000}s. End it, and try again.`);
+  if (code === SQLITE.corrupt || code === SQLITE.notADatabase)
+    return unavailable('The store is damaged. Restore it from a backup, or move it away to start an empty one.');
+  const isDisk = error instanceof Error && 'syscall' in error;
+  if (isDisk || code === SQLITE.full || code === SQLITE.io || code === SQLITE.readOnly || code === SQLITE.cannotOpen) {
+    return unavailable(
+      'The store cannot be written. Free some disk space or check its permissions; nothing that was committed is lost.',
+    );
+  }
+  return error;
+}
+
+interface Transaction {
+  done: Promise<void>;
+  resolve(): void;
+  reject(error: unknown): void;
+  /** Work that must reach the disk before the commit does. */
+  before: Map<string, () => void>;
+}
+
+/**
+ * SQLite with group commit. The first write of a turn of the event loop opens a transaction, all later ones join it, and
+ * the end of the turn commits it. So one sync of the disk serves every run that had something to say.
+ */
+export class Database {
+  readonly file: string;
+  /** Counts transactions, so that a caller can do something once in each. */
+  serial = 0;
+  /** Called when a transaction is lost, since its writers may have gone on without waiting for it. */
+  onLoss: (error: unknown) => void = () => {};
+  readonly #db: DatabaseSync;
+  readonly #statements = new Map<string, StatementSync>();
+  #open: Transaction | undefined;
+
+  constructor(file: string) {
+    this.file = file;
+    try {
+      this.#db = new (loadSqlite().DatabaseSync)(file);
+      this.#db.exec(`PRAGMA busy_timeout = ${BUSY_MS}; PRAGMA synchronous = FULL; PRAGMA journal_size_limit = 8388608`);
+      if (this.#version() !== MIGRATIONS.length) this.#migrate();
+    } catch (error) {
+      throw explained(error, file);
+    }
+  }
+
+  #version(): number {
+    return Number(this.#db.prepare('PRAGMA user_version').get()?.user_version);
+  }
+
+  #migrate(): void {
+    if (this.#version() > MIGRATIONS.length)
+      throw new Refusal('unavailable', `The store ${this.file} was written by a newer Tidegate. Upgrade to open it.`);
+    // Changing the journal mode does not wait for a lock, and two processes may be making the store at once.
+    for (const deadline = Date.now() + BUSY_MS; ; ) {
+      try {
+        this.#db.exec('PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = WAL');
+        break;
+      } catch (error) {
+        if (sqliteCode(error) !== SQLITE.busy || Date.now() > deadline) throw error;
+      }
+    }
+    this.#db.exec('BEGIN IMMEDIATE');
+    for (const migration of MIGRATIONS.slice(this.#version())) this.#db.exec(migration);
+    this.#db.exec(`PRAGMA user_version = ${MIGRATIONS.length}; COMMIT`);
+  }
+
+  #statement(sql: string): StatementSync {
+    const statement = this.#statements.get(sql) ?? this.#db.prepare(sql);
+    this.#statements.set(sql, statement);
+    return statement;
+  }
+
+  /** `T` names the columns that the query selects. */
+  all<T>(sql: string, ...values: SQLInputValue[]): T[] {
+    try {
+      return this.#statement(sql).all(...values) as T[];
+    } catch (error) {
+      throw explained(error, this.file);
+    }
+  }
+
+  get<T>(sql: string, ...values: SQLInputValue[]): T | undefined {
+    return this.all<T>(sql, ...values)[0];
+  }
+
+  /** Only for use inside `write`. */
+  run(sql: string, ...values: SQLInputValue[]): { changes: number; rowid: number } {
+    const { changes, lastInsertRowid } = this.#statement(sql).run(...values);
+    return { changes: Number(changes), rowid: Number(lastInsertRowid) };
+  }
+
+  exec(sql: string): void {
+    this.#db.exec(sql);
+  }
+
+  get isWriting(): boolean {
+    return this.#open !== undefined;
+  }
+
+  /**
+   * Runs `work` at once, holding the write lock. It is on disk when `committed` resolves. `work` may throw a `Refusal`
+   * before it has written anything; any other error takes the whole transaction with it.
+   */
+  write<T>(work: () => T): T {
+    try {
+      if (!this.#open) this.#begin();
+      return work();
+    } catch (error) {
+      if (error instanceof Refusal && error.code !== 'unavailable') throw error;
+      throw this.#lose(error);
+    }
+  }
+
+  #begin(): void {
+    this.run('BEGIN IMMEDIATE');
+    this.serial++;
+    const settle = { resolve: (): void => {}, reject: (_error: unknown): void => {} };
+    const done = new Promise<void>((resolve, reject) => Object.assign(settle, { resolve, reject }));
+    done.catch(() => {});
+    this.#open = { done, ...settle, before: new Map() };
+    setImmediate(() => this.commit());
+  }
+
+  #lose(cause: unknown): unknown {
+    const error = explained(cause, this.file);
+    const lost = this.#open;
+    this.#open = undefined;
+    try {
+      this.#db.exec('ROLLBACK');
+    } catch {
+      // SQLite has already rolled back, or never began.
+    }
+    lost?.reject(error);
+    this.onLoss(error);
+    return error;
+  }
+
+  beforeCommit(key: string, work: () => void): void {
+    this.#open?.before.set(key, work);
+  }
+
+  commit(): void {
+    const open = this.#open;
+    if (!open) return;
+    try {
+      for (const work of open.before.values()) work();
+      this.run('COMMIT');
+      this.#open = undefined;
+      open.resolve();
+    } catch (error) {
+      this.#lose(error);
+    }
+  }
+
+  committed(): Promise<void> {
+    return this.#open?.done ?? Promise.resolve();
+  }
+
+  /** Changes whenever another process has committed. */
+  foreignVersion(): number {
+    return this.get<{ data_version: number }>('PRAGMA data_version')?.data_version ?? 0;
+  }
+
+  close(): void {
+    this.commit();
+    this.#db.close();
+  }
+}

@@ -1,0 +1,62 @@
+import type { Bindings } from '../expression/runtime/bindings.ts';
+import { NOW_VARIABLE } from '../expression/runtime/expr.ts';
+import { toText } from '../expression/runtime/kinds.ts';
+import { render, type Template } from '../expression/runtime/template.ts';
+import type { Candidate } from '../run/durable/admission.ts';
+import { admitValues } from '../run/inputs.ts';
+import { holds } from '../run/interpreter/frame.ts';
+import { globalsOf } from '../run/interpreter/workflow.ts';
+import type { Runtime } from '../run/runtime.ts';
+import { asSchema } from '../schema/navigate.ts';
+import { Refusal, StepError } from '../values/errors.ts';
+import type { Json, JsonObject } from '../values/json.ts';
+import type { HashedPlan, Plan, PlanTrigger } from '../workflow/plan.ts';
+
+/** An expression that fails before there is a run turns the request down. */
+function evaluating<T>(subject: string, evaluate: () => T): T {
+  try {
+    return evaluate();
+  } catch (error) {
+    throw error instanceof StepError ? new Refusal('invalid', `${subject} failed. ${error.message}`) : error;
+  }
+}
+
+const keyOf = (subject: string, template: Template, bindings: Bindings): string =>
+  evaluating(subject, () => toText(render(template, bindings)));
+const bindingsOf = async (plan: Plan): Promise<Bindings> => (await globalsOf(plan)).set(NOW_VARIABLE, Date.now());
+
+/** Validates the inputs of a run and works out its concurrency key. Throws a `Refusal`. */
+export async function candidateFor(
+  runtime: Runtime,
+  { hash, plan }: HashedPlan,
+  given: Json,
+  trigger: string,
+): Promise<Candidate> {
+  await runtime.prepare(plan);
+  const schema = asSchema(plan.main.inputs);
+  const isTrivial = JSON.stringify([given, schema.properties]) === '[{},{}]';
+  const inputs = isTrivial ? {} : await admitValues(runtime, given, schema, `the inputs of ${plan.main.name}`);
+  const key =
+    plan.concurrency &&
+    keyOf('The concurrency key', plan.concurrency.key, (await bindingsOf(plan)).set('inputs', inputs));
+  return { hash, plan, inputs, trigger, key };
+}
+
+/** Takes an event through a trigger's filter and mapping. `overrides` are inputs that a person gives on top. */
+export async function candidateFrom(
+  runtime: Runtime,
+  hashed: HashedPlan,
+  trigger: PlanTrigger,
+  event: JsonObject,
+  overrides: JsonObject = {},
+): Promise<Candidate | { filtered: string }> {
+  const bindings = (await bindingsOf(hashed.plan)).set('event', event);
+  const condition = trigger.if;
+  if (condition && !evaluating("The trigger's condition", () => holds(condition, bindings)))
+    return { filtered: `"${condition.source}" is false.` };
+  const mapped = evaluating("The trigger's inputs", () => render(trigger.inputs, bindings)) as JsonObject;
+  const candidate = await candidateFor(runtime, hashed, { ...mapped, ...overrides }, trigger.kind);
+  const key = trigger.dedupe && keyOf('The dedupe key', trigger.dedupe, bindings.set('inputs', candidate.inputs));
+  // An empty key would make every event that lacks the field a duplicate of the first.
+  return key && key !== 'null' ? { ...candidate, dedupe: [{ key: `key:${key}`, ms: trigger.dedupeMs }] } : candidate;
+}
