@@ -1,0 +1,92 @@
+import { userInfo } from 'node:os';
+import { attend } from '../run/durable/attend.ts';
+import type { Engine } from '../run/durable/engine.ts';
+import { answerRun, cancelRun, questionsOf } from '../run/durable/steering.ts';
+import { fieldsSchema } from '../schema/navigate.ts';
+import type { RunRow } from '../store/runs.ts';
+import { messageOf, Refusal } from '../values/errors.ts';
+import type { Invocation } from './invocation.ts';
+import { elapsed, isTerminal, paint, plain, printJson, say } from './output.ts';
+import { startProgress } from './progress.ts';
+import { exitCodeOf, nextSteps, printOutputs } from './result.ts';
+
+const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
+/** A terminal and a wrapper such as npm may both pass on the same Ctrl-C. */
+const ECHO_MS = 300;
+
+export const canAsk = (invocation: Invocation): boolean =>
+  process.stdin.isTTY === true && isTerminal('stderr') && !invocation.flag('json');
+
+export function whoDecides(invocation: Invocation): string {
+  try {
+    return invocation.text('by') ?? userInfo().username;
+  } catch {
+    // A container's user may have no name.
+    return 'cli';
+  }
+}
+
+/** Calls `handle` on Ctrl-C and its like while `work` goes on, with the number of earlier times. */
+export async function onSignals<T>(handle: (earlier: number) => void, work: () => Promise<T>): Promise<T> {
+  let [count, last] = [0, -Infinity];
+  const listener = (): void => {
+    if (performance.now() - last > ECHO_MS) handle(count++);
+    last = performance.now();
+  };
+  for (const signal of SIGNALS) process.on(signal, listener);
+  try {
+    return await work();
+  } finally {
+    for (const signal of SIGNALS) process.off(signal, listener);
+  }
+}
+
+async function watch(invocation: Invocation, engine: Engine, run: RunRow): Promise<RunRow> {
+  const progress = await startProgress(invocation.flag('quiet'));
+  const interrupt = (earlier: number): void => {
+    if (earlier === 0) progress.notice?.('Cancelling. Press Ctrl-C again to cut "finally" short.');
+    for (const id of new Set([run.id, ...engine.executions.keys()])) cancelRun(engine, id).catch(() => {});
+    if (earlier > 0) for (const execution of engine.executions.values()) execution.abortCleanup();
+    if (earlier > 1) process.exit(1);
+  };
+  return onSignals(interrupt, () => attend(engine, run, progress)).finally(() => progress.close());
+}
+
+/** Puts the run's first question to the person at the terminal. Undefined when they leave it for later. */
+async function askInTerminal(invocation: Invocation, engine: Engine, run: RunRow): Promise<RunRow | undefined> {
+  const [question] = questionsOf(engine.store, run);
+  if (!question || !canAsk(invocation)) return undefined;
+  const { ask, askForMissing } = await import('./prompt.ts');
+  say(`\n${plain(question.message)}`);
+  const reply = (await ask('Approve? [y]es, [n]o, or Enter to decide later: '))?.trim().toLowerCase() ?? '';
+  if (!/^(y|yes|n|no)$/.test(reply)) return undefined;
+  const who = { by: whoDecides(invocation), step: question.step };
+  try {
+    if (reply.startsWith('n')) return await answerRun(engine, run.id, { ...who, decision: 'rejected' });
+    return await answerRun(engine, run.id, {
+      ...who,
+      decision: 'approved',
+      fields: await askForMissing(fieldsSchema(question.fields), {}),
+    });
+  } catch (error) {
+    if (!(error instanceof Refusal)) throw error;
+    say(messageOf(error));
+    return engine.store.runs.require(run.id);
+  }
+}
+
+/** Stays with a run until it ends or waits, reports it, and gives the exit code. */
+export async function seeThrough(invocation: Invocation, engine: Engine, first: RunRow): Promise<number> {
+  const start = performance.now();
+  let run = first;
+  for (let next: RunRow | undefined = first; next; next = await askInTerminal(invocation, engine, run))
+    run = await watch(invocation, engine, next);
+  const summary = engine.store.summary(run);
+  const style = run.status === 'succeeded' ? 'green' : run.ended_at === null ? 'yellow' : 'red';
+  const headline = `Run ${run.id} ${run.ended_at === null ? 'is ' : ''}${paint(style, run.status)}${run.ended_at === null ? '' : ` after ${elapsed(performance.now() - start)}`}.`;
+  if (!invocation.flag('quiet') || run.status !== 'succeeded')
+    say([headline, ...nextSteps(invocation, engine.store, run)].join('\n'));
+  if (invocation.flag('json')) printJson(summary);
+  else printOutputs(summary.outputs);
+  return exitCodeOf(run.status);
+}

@@ -1,0 +1,70 @@
+import { chmodSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { build } from 'esbuild';
+import { sha256 } from '../engine/contract/hash.ts';
+import type { Schema } from '../engine/contract/schema.ts';
+import { compileValidator } from '../engine/schema/compile.ts';
+import { META_SCHEMA } from '../engine/schema/meta.ts';
+import { fieldsSchema } from '../engine/schema/navigate.ts';
+import { validatorFile } from '../engine/schema/validators.ts';
+import { TEST_FILE_SCHEMA } from '../engine/testing/format.ts';
+import { STEP_DEFINITION } from '../engine/workflow/check/user-steps.ts';
+import { CONTROL_ACTIONS, STEP_MODIFIERS, triggerSchema, WORKFLOW } from '../engine/workflow/language.ts';
+import { lazyBuiltins, thirdPartyNotices } from './bundle.ts';
+import { catalogOf, loadFamilies, ROOT } from './catalog.ts';
+
+const DIST = join(ROOT, 'dist');
+/** These have native parts, or read files of their own package, so they stay outside the bundle. */
+const EXTERNAL = ['@photostructure/sqlite', 'playwright-core', '@temporalio/*'];
+
+/** Changes whenever the engine could check a workflow differently, which empties every plan cache. */
+function buildId(): string {
+  const sources = ['engine', 'steps'].flatMap((dir) =>
+    readdirSync(join(ROOT, dir), { recursive: true, encoding: 'utf8' }).map((file) => join(dir, file)),
+  );
+  const files = ['package.json', ...sources.filter((file) => file.endsWith('.ts')).sort()];
+  return sha256(files.map((file) => readFileSync(join(ROOT, file), 'utf8')).join('\0')).slice(0, 16);
+}
+
+const families = await loadFamilies();
+const catalog = catalogOf(families);
+const { version } = JSON.parse(readFileSync(join(ROOT, 'package.json'), 'utf8'));
+
+rmSync(DIST, { recursive: true, force: true });
+const { metafile } = await build({
+  absWorkingDir: ROOT,
+  entryPoints: {
+    cli: 'engine/cli/main.ts',
+    index: 'engine/index.ts',
+    ...Object.fromEntries([...families.keys()].map((name) => [`family-${name}`, `steps/${name}/index.ts`])),
+  },
+  outdir: DIST,
+  ...{
+    bundle: true,
+    splitting: true,
+    format: 'esm',
+    platform: 'node',
+    target: 'node20',
+    mainFields: ['module', 'main'],
+  },
+  ...{ minifySyntax: true, minifyWhitespace: true, legalComments: 'none', metafile: true, logLevel: 'warning' },
+  external: EXTERNAL,
+  plugins: [lazyBuiltins],
+  // write-file-atomic mixes `__filename` into its temporary names.
+  define: { __BUILD__: JSON.stringify({ version, id: buildId() }), __filename: 'import.meta.url' },
+});
+
+const cli = join(DIST, 'cli.js');
+writeFileSync(cli, `#!/usr/bin/env node\n${readFileSync(cli, 'utf8')}`);
+chmodSync(cli, 0o755);
+writeFileSync(join(DIST, 'catalog.json'), JSON.stringify(catalog));
+writeFileSync(join(DIST, 'THIRD-PARTY.txt'), thirdPartyNotices([metafile]));
+
+const schemas: Schema[] = [
+  ...[WORKFLOW, STEP_MODIFIERS, META_SCHEMA, STEP_DEFINITION, TEST_FILE_SCHEMA, catalog.config, fieldsSchema({}), {}],
+  ...Object.values(CONTROL_ACTIONS),
+  ...Object.values(catalog.steps).flatMap(({ input, output }) => [input, output]),
+  ...Object.values(catalog.triggers).flatMap((kind) => [triggerSchema(kind), kind.event ?? {}]),
+];
+mkdirSync(join(DIST, 'validators'));
+for (const schema of schemas) writeFileSync(join(DIST, validatorFile(schema)), compileValidator(schema));
