@@ -43,6 +43,7 @@ export function catalogOf(families: ReadonlyMap<string, Family>): Catalog {
       ...triggers,
     ]),
     commands: byName(collect((family) => family.commands)),
+    panels: byName(collect((family) => family.panels)),
     formats: byName(
       all.flatMap(([name, family]) => Object.keys(family.formats ?? {}).map((format) => [format, name] as const)),
     ),

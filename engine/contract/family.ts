@@ -1,5 +1,6 @@
 import type { Json, JsonObject } from '../values/json.ts';
 import type { ProjectContext, Section } from './context.ts';
+import type { Panel } from './panel.ts';
 import type { Schema } from './schema.ts';
 import type { AnyStep } from './step.ts';
 
@@ -96,6 +97,7 @@ export interface Family {
   formats?: Readonly<Record<string, (value: string, context: ProjectContext) => Promise<string>>>;
   triggers?: readonly TriggerDefinition[];
   commands?: readonly FamilyCommand[];
+  panels?: readonly Panel[];
   /** Further JSON Schemas to publish as `schemas/NAME.schema.json`. */
   schemas?: Readonly<Record<string, Schema>>;
   doctor?(context: ProjectContext): Promise<Finding[]>;

@@ -5,6 +5,7 @@ export { LIMITS, megabytes } from '../values/limits.ts';
 export { suggest } from '../values/suggest.ts';
 export type * from './context.ts';
 export type * from './family.ts';
+export type * from './panel.ts';
 export * from './schema.ts';
 export * from './sections.ts';
 export { type AnyStep, defineStep, type Effect, type StepDefinition } from './step.ts';

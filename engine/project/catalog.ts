@@ -2,6 +2,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import type { CommandInfo, Family, TriggerInfo } from '../contract/family.ts';
+import type { PanelInfo } from '../contract/panel.ts';
 import type { Schema } from '../contract/schema.ts';
 import type { StepInfo } from '../contract/step.ts';
 import { DIST_DIR } from '../system/package.ts';
@@ -12,6 +13,7 @@ export interface Catalog {
   steps: Record<string, StepInfo & { family: string }>;
   triggers: Record<string, TriggerInfo & { family?: string; hooks?: string[] }>;
   commands: Record<string, CommandInfo & { family: string }>;
+  panels: Record<string, PanelInfo & { family: string }>;
   /** Input format to family. */
   formats: Record<string, string>;
   config: Schema;
