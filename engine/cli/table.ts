@@ -126,6 +126,20 @@ export const COMMANDS: readonly Command[] = [
     load: async () => (await import('./commands/test.ts')).test,
   },
   {
+    ...{
+      name: 'receipt',
+      usage: 'RUN',
+      description: "Print a run's receipt: hashes, approvals and usage, no content.",
+    },
+    options: { json },
+    load: async () => (await import('./commands/receipt.ts')).receipt,
+  },
+  {
+    ...{ name: 'verify', usage: 'FILE', description: 'Compute a receipt again, and name what differs.' },
+    options: { json },
+    load: async () => (await import('./commands/receipt.ts')).verify,
+  },
+  {
     ...{ name: 'doctor', usage: '', description: 'Check this machine and this project.', options: { json } },
     load: async () => (await import('./commands/doctor.ts')).doctor,
   },

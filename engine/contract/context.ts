@@ -139,6 +139,8 @@ export interface StepContext extends ProjectContext {
   spend(tokens: number): void;
   /** Links a file to this step, with its hash. */
   artifact(path: string, mediaType: string): Promise<void>;
+  /** Puts facts that this step observed into the run's receipt. Receipts get shared: give no content, only its hash. */
+  attest(subject: string, facts: JsonObject): void;
   /** Makes reading this output field an error, because its value is past the limit. */
   withhold(field: string): void;
   /**

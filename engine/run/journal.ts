@@ -1,6 +1,6 @@
 import type { Effect } from '../contract/step.ts';
 import type { Failure } from '../values/errors.ts';
-import type { Json } from '../values/json.ts';
+import type { Json, JsonObject } from '../values/json.ts';
 import type { Note } from './interpreter/host.ts';
 
 export type Artifact = { path: string; mediaType: string; sha256: string; bytes: number };
@@ -30,6 +30,8 @@ export type Entry = {
   withheld?: string[];
   tokens?: number;
   artifacts?: Artifact[];
+  /** What the step has to say in the run's receipt, by subject. */
+  attested?: Record<string, JsonObject>;
   /** When a wait ends: by the wall clock, or for a deadline by the run's own. */
   until?: number;
   /** A person has asked for this interrupted step to run again. */

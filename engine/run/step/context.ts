@@ -4,7 +4,7 @@ import type { Approval, ExecOptions, Memo, Question, StepContext } from '../../c
 import { sha256 } from '../../contract/hash.ts';
 import { makePrivateDir } from '../../system/files.ts';
 import { StepError } from '../../values/errors.ts';
-import type { Json } from '../../values/json.ts';
+import type { Json, JsonObject } from '../../values/json.ts';
 import type { Answer, StepCall, Wait } from '../interpreter/host.ts';
 import { recordOf, withoutAttempts } from '../interpreter/paths.ts';
 import type { RunFacts } from '../interpreter/workflow.ts';
@@ -39,7 +39,7 @@ export function markerOf(runId: string, path: string): string {
 
 /** One go at a step: the context that its code gets, and what it leaves behind besides its output. */
 export class Attempt {
-  readonly extras: Pick<Entry, 'withheld' | 'tokens' | 'artifacts'> = {};
+  readonly extras: Pick<Entry, 'withheld' | 'tokens' | 'artifacts' | 'attested'> = {};
   /** The commands that are running. After an abort, each settles only when its process tree has gone. */
   readonly commands = new Set<Promise<unknown>>();
   authored: readonly string[];
@@ -213,6 +213,10 @@ export class Attempt {
         (await import('../../system/child.ts')).startChild(command, this.#launch(options)),
       spend: (tokens) => this.#spend(tokens),
       artifact: (file, mediaType) => this.#artifact(file, mediaType),
+      attest: (subject, facts) => {
+        const masked = runtime.secrets.parseMasked(JSON.stringify(facts)) as JsonObject;
+        this.extras.attested = { ...this.extras.attested, [subject]: masked };
+      },
       withhold: (field) => {
         this.extras.withheld = [...(this.extras.withheld ?? []), field];
       },
