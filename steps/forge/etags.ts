@@ -1,0 +1,44 @@
+// Keeps answers that have an ETag, since asking whether one has changed costs none of GitHub's quota.
+import { mkdir, readFile } from 'node:fs/promises';
+import { dirname, join } from 'node:path';
+import * as v from 'valibot';
+import writeFileAtomic from 'write-file-atomic';
+import { sha256 } from '../../engine/contract/hash.ts';
+import type { ProjectContext } from '../../engine/contract/index.ts';
+
+export interface Answer {
+  status: number;
+  headers: Record<string, string>;
+  body: Buffer;
+}
+
+const LARGEST_KEPT = 256 * 1024;
+const KEPT_HEADERS = ['etag', 'content-type', 'link', 'x-total', 'x-total-count', 'x-next-page'];
+const stored = v.pipe(
+  v.string(),
+  v.parseJson(),
+  v.object({ key: v.string(), headers: v.record(v.string(), v.string()), body: v.string() }),
+);
+
+/** There are 4,096 slots, and a newer answer takes an older one's, so the folder never needs pruning. */
+export function cacheSlot(request: readonly string[], context: ProjectContext) {
+  const key = sha256(request.join('\n'));
+  const file = join(context.stateDir, 'forge', 'etags', key.slice(0, 3));
+  return {
+    async read(): Promise<Answer | undefined> {
+      const { success, output } = v.safeParse(stored, await readFile(file, 'utf8').catch(() => ''));
+      if (!success || output.key !== key) return undefined;
+      return { status: 200, headers: output.headers, body: Buffer.from(output.body, 'base64') };
+    },
+    async write({ headers, body }: Answer): Promise<void> {
+      if (!headers.etag || body.length > LARGEST_KEPT) return;
+      const text = body.toString();
+      if (context.mask(text) !== text) return;
+      const kept = Object.fromEntries(Object.entries(headers).filter(([name]) => KEPT_HEADERS.includes(name)));
+      await mkdir(dirname(file), { recursive: true, mode: 0o700 });
+      await writeFileAtomic(file, JSON.stringify({ key, headers: kept, body: body.toString('base64') }), {
+        fsync: false,
+      });
+    },
+  };
+}
