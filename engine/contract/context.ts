@@ -85,6 +85,8 @@ export interface ProjectContext {
   reveal<T extends Json | undefined>(configured: T): Promise<T>;
   /** The secret's value, which is masked from then on. */
   secret(name: string): Promise<string | undefined>;
+  /** A variable that is no secret, from the environment or `.env`. It is not masked. */
+  setting(name: string): Promise<string | undefined>;
   /** Masks a credential that was obtained some other way. */
   addSecret(name: string, value: string): void;
   mask(text: string): string;

@@ -54,6 +54,7 @@ export class Runtime {
       config: (section) => sectionOf(this.config, section),
       reveal: (configured) => this.secrets.reveal(configured),
       secret: (name) => this.secrets.get(name),
+      setting: (name) => this.secrets.setting(name),
       addSecret: (name, value) => this.secrets.add(name, value),
       mask: (text) => this.secrets.mask(text),
       childEnv: () => ({ ...this.#inherited() }),

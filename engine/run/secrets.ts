@@ -80,6 +80,11 @@ export class Secrets {
     return candidates[0];
   }
 
+  async setting(name: string): Promise<string | undefined> {
+    this.#dotenv ??= this.#readDotenv();
+    return process.env[name] || (await this.#dotenv)[name] || undefined;
+  }
+
   async require(name: string): Promise<string> {
     const value = await this.get(name);
     if (value !== undefined) return value;

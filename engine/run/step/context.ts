@@ -187,6 +187,7 @@ export class Attempt {
       config: base.config,
       reveal: base.reveal,
       secret: base.secret,
+      setting: base.setting,
       addSecret: base.addSecret,
       mask: base.mask,
       childEnv: base.childEnv,
