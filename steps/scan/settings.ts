@@ -1,0 +1,79 @@
+// Credentials with no shape of their own, which are known by the place where they stand.
+import { isStandIn, type Span } from './shapes.ts';
+
+const ASSIGNMENT =
+  /(?:key|token|secret|pass(?:word|wd|phrase)?|pwd|credentials?|auth)(?:\\?["'`])?\]?[ \t]{0,20}(?::[ \t]?\w{1,12}[ \t]=|:=|=>|[:=])[ \t]{0,20}(?=\\?(["'`])([^\s"'`]{12,4096}?)\\?\1|([^\s"'`,;&\\]{12,4096}))/dgi;
+const SECRET_NAME =
+  /(?:(?:api|access|secret|private|signing|encryption|master|auth|app|license)[-_.]?key|token|secret|credentials?)$/i;
+const PASSWORD_NAME = /(?:password|passwd|passphrase|[-_]pwd|[-_]pass)$/i;
+const VARIABLE_NAME = /^[A-Z0-9_]*(?:KEY|TOKEN|SECRET|PASS|CREDENTIALS?|AUTH)$/;
+const CODE = /^[!(]*[A-Za-z_$][\w$]*(?:(?:[?!]?\.|::|->)[#A-Za-z_$][\w$]*)*(?:[([<]|\?\.)|^[[({/!]/;
+const DOTTED = /^[A-Za-z_$][\w$]{0,30}(?:(?:[?!]?\.|::|->)[#A-Za-z_$][\w$]{0,30})+[!)}\]]*$/;
+const LOCATION = /^(?:\w+:\/\/|\.{1,2}\/|~\/|\/[a-z]+\/|[A-Za-z]:\\)/;
+
+const HEADER =
+  /\b(?:authorization|(?:set-)?cookie)["'`]?\]?[ \t]{0,8}[:=,][ \t]{0,8}["'`]?((?:(?:bearer|basic|token|digest|bot) )?[^\s"'`]{1,4096}(?:(?<=;) [^\s"'`]{1,4096}){0,50})|\bBearer ([\w.~+/=-]{24,})/dgi;
+const OPAQUE = /[\w+/%~-]{16,}/g;
+const URL_PASSWORD = /:\/\/([^\s:/@"'`]{0,256}):([^\s/@"'`]{3,256})@[\w[]/dg;
+const SAMPLE_PASSWORD = /^(?:my|the)?[-_]?(?:pass(?:word|wd)?|pwd|secret|token|bar|x-oauth-basic)$/i;
+
+/** Made of words, as names in code are. Random text falls into many short runs instead. */
+function isWordy(value: string): boolean {
+  const runs = value.match(/[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+/g) ?? [];
+  const numbers = runs.filter((run) => /\d/.test(run));
+  const words = runs.length - numbers.length;
+  return (
+    words > 1 &&
+    numbers.length <= 1 &&
+    numbers.join('').length <= 4 &&
+    runs.every((run) => run.length <= 15) &&
+    runs.join('').length / runs.length >= 3.2
+  );
+}
+
+function isSecretValue(name: string, value: string, isLiteral: boolean): boolean {
+  if (isStandIn(value) || LOCATION.test(value) || DOTTED.test(value) || /[^ -~]/.test(value)) return false;
+  if (!isLiteral && CODE.test(value)) return false;
+  if (PASSWORD_NAME.test(name)) {
+    const isName = isWordy(value) && /^[\w$]+[)}\]]*$/.test(value);
+    return isLiteral ? !/^\D*pass\D*$/i.test(value) : !isName;
+  }
+  if (!(SECRET_NAME.test(name) || VARIABLE_NAME.test(name)) || isWordy(value)) return false;
+  return /\d/.test(value) || value.length >= 24 || (/[a-z]/.test(value) && /.[A-Z]/.test(value));
+}
+
+function* assignments(text: string): Generator<Span> {
+  let covered = 0;
+  for (const match of text.matchAll(ASSIGNMENT)) {
+    const [start = 0, end = 0] = match.indices?.[2] ?? match.indices?.[3] ?? [];
+    if (end <= covered) continue;
+    const before = /[\w.-]*$/.exec(text.slice(Math.max(0, match.index - 40), match.index))?.[0] ?? '';
+    const name = before + (/^[a-z]+/i.exec(match[0])?.[0] ?? '');
+    // `NAME=value` with no spaces is a line of a shell or an env file, where a bare word is no variable.
+    const isLiteral = match[1] !== undefined || (/^[A-Z0-9_]+$/.test(name) && /^\w+=$/.test(match[0]));
+    if (!isSecretValue(name, text.slice(start, end), isLiteral)) continue;
+    covered = end;
+    yield { kind: PASSWORD_NAME.test(name) ? 'password' : 'assigned secret', start, end };
+  }
+}
+
+function* headers(text: string): Generator<Span> {
+  for (const match of text.matchAll(HEADER)) {
+    const [start = 0, end = 0] = match.indices?.[1] ?? match.indices?.[2] ?? [];
+    const value = text.slice(start, end);
+    const isOpaque = (run: string): boolean => !isWordy(run) && !isStandIn(run);
+    if (!CODE.test(value) && value.match(OPAQUE)?.some(isOpaque))
+      yield { kind: /^(set-)?cookie/i.test(match[0]) ? 'cookie' : 'authorization header', start, end };
+  }
+}
+
+function* urlPasswords(text: string): Generator<Span> {
+  for (const match of text.matchAll(URL_PASSWORD)) {
+    const [, user, password = ''] = match;
+    const [start = 0, end = 0] = match.indices?.[2] ?? [];
+    if (password !== user && !isStandIn(password) && !SAMPLE_PASSWORD.test(password))
+      yield { kind: 'password in a URL', start, end };
+  }
+}
+
+export const settingSpans = (text: string): Span[] => [...urlPasswords(text), ...headers(text), ...assignments(text)];
