@@ -36,7 +36,7 @@ export function catalogOf(families: ReadonlyMap<string, Family>): Catalog {
   );
   const sections = [...all.flatMap(([, family]) => family.config ?? []), ...ENGINE_SECTIONS];
   const catalog: Catalog = {
-    families: byName(all.map(([name, { description }]) => [name, { description }])),
+    families: byName(all.map(([name, { description, live }]) => [name, { description, live: live && true }])),
     steps: byName(collect((family) => family.steps)),
     triggers: byName<Catalog['triggers'][string]>([
       ...ENGINE_TRIGGERS.map((kind) => [kind.name, kind] as const),

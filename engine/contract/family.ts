@@ -1,5 +1,6 @@
 import type { Json, JsonObject } from '../values/json.ts';
 import type { ProjectContext, Section } from './context.ts';
+import type { Live } from './live.ts';
 import type { Panel } from './panel.ts';
 import type { Schema } from './schema.ts';
 import type { AnyStep } from './step.ts';
@@ -100,5 +101,7 @@ export interface Family {
   panels?: readonly Panel[];
   /** Further JSON Schemas to publish as `schemas/NAME.schema.json`. */
   schemas?: Readonly<Record<string, Schema>>;
+  /** Pages that the console can show. The catalog's `families.NAME.live` says which families have this. */
+  live?: Live;
   doctor?(context: ProjectContext): Promise<Finding[]>;
 }

@@ -5,6 +5,7 @@ export { LIMITS, megabytes } from '../values/limits.ts';
 export { suggest } from '../values/suggest.ts';
 export type * from './context.ts';
 export type * from './family.ts';
+export type * from './live.ts';
 export type * from './panel.ts';
 export * from './schema.ts';
 export * from './sections.ts';

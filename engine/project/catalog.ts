@@ -9,7 +9,7 @@ import { DIST_DIR } from '../system/package.ts';
 
 /** What the build found in the step families. The engine reads this, and loads a family's code only to use it. */
 export interface Catalog {
-  families: Record<string, { description: string }>;
+  families: Record<string, { description: string; live?: boolean }>;
   steps: Record<string, StepInfo & { family: string }>;
   triggers: Record<string, TriggerInfo & { family?: string; hooks?: string[] }>;
   commands: Record<string, CommandInfo & { family: string }>;
