@@ -1,0 +1,180 @@
+import { randomUUID } from 'node:crypto';
+import { EventEmitter } from 'node:events';
+import type { Dialog, Page, Request, Response } from 'playwright-core';
+import { messageOf, type Point, StepError } from '../../../engine/contract/index.ts';
+import type { Session } from './session.ts';
+import { Turns, within } from './turns.ts';
+
+const TITLE_MS = 5000;
+const ERROR_PAGE_MS = 2000;
+const DIALOG_CHARS = 2000;
+
+export const isWeb = (url: string): boolean => /^https?:/.test(url);
+
+export function webUrl(text: string): string {
+  const url = URL.parse(text.trim())?.href ?? '';
+  if (isWeb(url)) return url;
+  const message = `The browser opens only URLs that start with http:// or https://, and "${text.slice(0, 200)}" is none.`;
+  throw new StepError('invalid_url', message, { permanent: true });
+}
+
+/** Playwright's message, without the name of its method and its call log, which may quote what was typed. */
+export const causeOf = (error: unknown): string =>
+  (messageOf(error).split(/\n\s*Call log:|\n\s+at /)[0] ?? '').replace(/^\w+\.\w+: (Error: )?/, '').trim();
+
+export type Loading = {
+  timeout: number;
+  signal?: AbortSignal;
+  waitUntil?: 'commit' | 'domcontentloaded' | 'load' | 'networkidle';
+};
+
+/** A page, and what is known about it without asking it. */
+export class Tab extends EventEmitter<{ dialog: []; request: [Request] }> {
+  readonly id = randomUUID();
+  readonly session: Session;
+  readonly page: Page;
+  /** What steps call it. An owner never uses a number twice, so a ref cannot reach another tab. */
+  readonly number: number;
+  /** Keeps a person's input in order. */
+  readonly inputs = new Turns();
+  opener: Tab | undefined;
+  /** A `confirm` or `prompt` that has no answer yet. */
+  dialog: Dialog | undefined;
+  lastClick: Point | undefined;
+  /** The document has had input, so loading its URL again may give another page. */
+  touched = false;
+  /** The document answers a POST. */
+  posted = false;
+  crashed = false;
+  /** A script has not given the page back. */
+  stuck = false;
+  status = 0;
+  /** Why the tab shows an error page. */
+  failure: StepError | undefined;
+  #title = '';
+  #method = 'GET';
+
+  constructor(session: Session, page: Page, number: number) {
+    super();
+    this.session = session;
+    this.page = page;
+    this.number = number;
+    page.on('dialog', (dialog) => this.#onDialog(dialog));
+    page.on('dialogclosed', (dialog) => {
+      if (this.dialog === dialog) this.dialog = undefined;
+    });
+    page.on('crash', () => {
+      this.crashed = true;
+    });
+    page.on('request', (request) => {
+      this.emit('request', request);
+      if (this.isMain(request)) this.#method = request.method();
+    });
+    page.on('response', (response) => {
+      if (this.isMain(response.request())) this.status = response.status();
+    });
+    page.on('requestfailed', (request) => this.#onFailed(request));
+    page.on('domcontentloaded', () => {
+      this.touched = false;
+      this.posted = this.#method !== 'GET';
+      this.lastClick = undefined;
+    });
+    page.on('framenavigated', (frame) => {
+      if (frame !== page.mainFrame() || !isWeb(frame.url())) return;
+      this.failure = undefined;
+      session.visited(frame.url());
+    });
+  }
+
+  isMain(request: Request): boolean {
+    return request.isNavigationRequest() && !request.serviceWorker() && request.frame() === this.page.mainFrame();
+  }
+
+  #onFailed(request: Request): void {
+    const reason = request.failure()?.errorText ?? '';
+    if (this.isMain(request) && !reason.includes('ERR_ABORTED')) this.failure = this.session.whyFailed(request);
+  }
+
+  #onDialog(dialog: Dialog): void {
+    const type = dialog.type();
+    if (type === 'confirm' || type === 'prompt') {
+      this.dialog = dialog;
+      this.emit('dialog');
+      return;
+    }
+    const message = dialog.message().slice(0, DIALOG_CHARS);
+    this.session.note(`Accepted the page's ${type}${message && `: ${message}`}`);
+    dialog.accept().catch(() => {});
+  }
+
+  touch(): void {
+    this.touched = true;
+    this.session.touched = true;
+  }
+
+  /** Input that makes the page ask a question does not return until the question has its answer. */
+  untilDialog(work: Promise<unknown>): Promise<void> {
+    return new Promise((resolve, reject) => {
+      this.once('dialog', resolve);
+      work.then(() => resolve(), reject).finally(() => this.off('dialog', resolve));
+    });
+  }
+
+  get question(): { type: string; message: string } | undefined {
+    return this.dialog && { type: this.dialog.type(), message: this.dialog.message().slice(0, DIALOG_CHARS) };
+  }
+
+  async answer(accept: boolean, text?: string): Promise<void> {
+    const { dialog } = this;
+    this.dialog = undefined;
+    await (accept ? dialog?.accept(text ?? dialog.defaultValue()) : dialog?.dismiss());
+  }
+
+  get url(): string {
+    return this.session.hide(this.page.url());
+  }
+
+  /** A page that cannot answer keeps its last title. */
+  async title(ms = TITLE_MS): Promise<string> {
+    if (!this.dialog && !this.stuck) this.#title = (await within(ms, this.page.title())) ?? this.#title;
+    return this.session.hide(this.#title);
+  }
+
+  /** Runs a navigation, and fails with the proxy's reason where there is one. */
+  async navigate(go: () => Promise<Response | null>): Promise<void> {
+    let shown = (): void => {};
+    const errorPage = new Promise<void>((resolve) => {
+      shown = resolve;
+    });
+    const before = this.failure;
+    this.page.once('domcontentloaded', shown);
+    try {
+      await go();
+    } catch (error) {
+      if (!this.failure || this.failure === before) throw error;
+      // The error page arrives a moment later, and would interrupt the next navigation.
+      await within(ERROR_PAGE_MS, errorPage);
+    } finally {
+      this.page.off('domcontentloaded', shown);
+    }
+    if (this.failure) throw this.failure;
+  }
+
+  async open(url: string, loading: Loading): Promise<void> {
+    const checked = webUrl(url);
+    await this.navigate(() => this.page.goto(checked, { waitUntil: 'domcontentloaded', ...loading }));
+  }
+
+  reload(loading: Loading): Promise<void> {
+    return this.navigate(() => this.page.reload({ waitUntil: 'domcontentloaded', ...loading }));
+  }
+
+  async back(loading: Loading): Promise<void> {
+    const devtools = await this.page.context().newCDPSession(this.page);
+    const { entries, currentIndex } = await devtools.send('Page.getNavigationHistory');
+    await devtools.detach();
+    if (!isWeb(entries[currentIndex - 1]?.url ?? ''))
+      throw new StepError('no_history', 'This tab has no earlier page. Use browser.open.', { permanent: true });
+    await this.navigate(() => this.page.goBack({ waitUntil: 'domcontentloaded', ...loading }));
+  }
+}
