@@ -114,11 +114,21 @@ export interface Memo {
   set(value: Json): Promise<void>;
 }
 
+/** An item of `each` or a step of `parallel` that runs beside others. */
+export type Branch = {
+  /** The same on every resume. */
+  id: string;
+  /** Branches in one slot never overlap, so they can take turns at something costly. It may differ after a resume. */
+  slot: string;
+};
+
 export interface StepContext extends ProjectContext {
   /** Fires on timeout, on cancel and when the run is lost to another owner. */
   readonly signal: AbortSignal;
   readonly run: { id: string; workflow: string; url: string; trigger: string };
   readonly path: string;
+  /** The branches that this step is in, outermost first. Absent where no step runs beside it. */
+  readonly branches?: readonly Branch[];
   /** The same for every attempt and resume of this step with these arguments: the marker for an `ensure` write. */
   readonly key: string;
   /** The run's scratch folder, made on first use. */

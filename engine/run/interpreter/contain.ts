@@ -1,7 +1,7 @@
 import { formatDuration } from '../../values/duration.ts';
 import { Ended, type Frame, Halted } from './frame.ts';
 import type { Ending } from './host.ts';
-import { recordOf } from './paths.ts';
+import { recordOf, under } from './paths.ts';
 import { type Halt, Scope } from './scope.ts';
 
 export type End = (ending: Ending, halt: Halt) => void;
@@ -78,9 +78,12 @@ export async function fanOut<T>(
   }
   return contain(frame, { record: recordOf(path, 'branches') }, async (inner, end) => {
     let next = 0;
-    const worker = async (): Promise<void> => {
+    const outer = frame.branches ?? [];
+    const worker = async (_: unknown, number: number): Promise<void> => {
+      const slot = under(outer.at(-1)?.slot ?? '', number);
       try {
-        for (let index = next++; index < count; index = next++) results[index] = await task(inner, index);
+        for (let index = next++; index < count; index = next++)
+          results[index] = await task({ ...inner, branches: [...outer, { id: under(path, index), slot }] }, index);
       } catch (thrown) {
         if (thrown instanceof Ended) end(thrown.ending, 'drain');
         else if (!(thrown instanceof Halted)) inner.scope.end('abort');

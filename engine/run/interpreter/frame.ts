@@ -7,7 +7,7 @@ import { DURATION_EXAMPLES, parseDuration } from '../../values/duration.ts';
 import type { Failure } from '../../values/errors.ts';
 import type { Json } from '../../values/json.ts';
 import type { Plan, PlanStep, PlanWorkflow } from '../../workflow/plan.ts';
-import type { Ending, Host, Label, RunError } from './host.ts';
+import type { Ending, Host, Label, RunError, StepCall } from './host.ts';
 import { recordOf } from './paths.ts';
 import type { Scope } from './scope.ts';
 
@@ -22,6 +22,7 @@ export interface Frame {
   scope: Scope;
   /** The scope of `finally`, which no cancel or timeout of the run reaches. */
   cleanup: Scope;
+  branches?: StepCall['branches'];
 }
 
 export interface Result {

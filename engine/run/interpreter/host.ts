@@ -34,6 +34,7 @@ export type StepCall = Label & {
   pieces: Pieces[];
   authored: readonly string[];
   idempotent?: boolean;
+  branches?: readonly { id: string; slot: string }[];
   /** The ends of the waits that the step has asked for so far. */
   answers: Answer[];
 };

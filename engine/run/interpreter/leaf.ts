@@ -54,6 +54,7 @@ export function runLeaf(
     args,
     pieces,
     authored,
+    branches: frame.branches,
     idempotent: flagOf(step.idempotent, frame),
   });
 }

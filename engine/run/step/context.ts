@@ -194,6 +194,7 @@ export class Attempt {
       shared: base.shared,
       run,
       path,
+      branches: this.#call.branches,
       get signal() {
         return attempt.controller.signal;
       },
