@@ -47,3 +47,19 @@ export const ask = defineStep({
   typedBy: { value: 'returns' },
   run: async (args, context) => (await import('./ask.ts')).ask(args, context),
 });
+
+export const agentInput = object(
+  { prompt, cwd: filePath('The folder that it works in. The default is the project folder.', { default: '.' }) },
+  { data },
+);
+
+export const agent = defineStep({
+  name: 'ai.agent',
+  description: 'Hands a task and a folder to the coding agent in the config. It gets no forge credential.',
+  input: agentInput,
+  output: object({ text: text("The agent's last word.", { default: '' }) }),
+  effect: 'once',
+  shorthand: 'prompt',
+  run: async (args, context) => ({ text: await (await import('./agent.ts')).runAgent(args, context) }),
+  preview: ({ prompt, cwd }) => `Would ask the agent, in ${cwd}:\n${prompt.trimEnd()}`,
+});

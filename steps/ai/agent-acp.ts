@@ -1,0 +1,95 @@
+import { relative, resolve } from 'node:path';
+import { Readable, Writable } from 'node:stream';
+import { setTimeout as pause } from 'node:timers/promises';
+import * as acp from '@agentclientprotocol/sdk';
+import { messageOf, type StepContext } from '../../engine/contract/index.ts';
+import { type AgentLaunch, agentFailure } from './agent-launch.ts';
+import { type LineLog, lineLog } from './lines.ts';
+
+/** How long an agent has to wind down after `session/cancel`, before its processes are ended. */
+const CANCEL_GRACE_MS = 300;
+
+/** Nobody is there to ask. A call is allowed this once, unless it names a file outside the folder. */
+function permit(
+  { toolCall, options }: acp.RequestPermissionRequest,
+  cwd: string,
+  log: LineLog,
+): acp.RequestPermissionResponse {
+  const outside = toolCall.locations?.find(({ path }) =>
+    /^(\.\.([\\/]|$)|\w:)/.test(relative(cwd, resolve(cwd, path))),
+  );
+  if (outside) log.write(`Refused, since ${outside.path} is outside the folder.\n`);
+  const choice = options.find(({ kind }) => kind === (outside ? 'reject_once' : 'allow_once'));
+  return { outcome: choice ? { outcome: 'selected', optionId: choice.optionId } : { outcome: 'cancelled' } };
+}
+
+async function converse(
+  task: string,
+  stream: acp.Stream,
+  { cwd, signal }: AgentLaunch,
+  log: LineLog,
+): Promise<{ stopReason: string; text: string }> {
+  const { agent, client } = acp.methods;
+  // What it says after its last tool call is its answer.
+  const said = [''];
+  const follow = (update: acp.SessionUpdate): void => {
+    if (update.sessionUpdate === 'agent_message_chunk' && update.content.type === 'text') {
+      said.push(`${said.pop()}${update.content.text}`);
+      log.write(update.content.text);
+    } else if (update.sessionUpdate === 'tool_call') {
+      said.push('');
+      log.flush();
+      log.write(`> ${update.title}\n`);
+    }
+  };
+  const stopReason = await acp
+    .client({ name: 'tidegate' })
+    .onRequest(client.session.requestPermission, ({ params }) => permit(params, cwd, log))
+    .onNotification(client.session.update, ({ params }) => follow(params.update))
+    .connectWith(stream, async (peer) => {
+      await peer.request(agent.initialize, { protocolVersion: acp.PROTOCOL_VERSION, clientCapabilities: {} });
+      const { sessionId } = await peer.request(agent.session.new, { cwd, mcpServers: [] });
+      signal.addEventListener('abort', () => peer.notify(agent.session.cancel, { sessionId }).catch(() => {}));
+      return (await peer.request(agent.session.prompt, { sessionId, prompt: [{ type: 'text', text: task }] }))
+        .stopReason;
+    });
+  return { stopReason, text: said.findLast((text) => text.trim() !== '') ?? '' };
+}
+
+export async function runAcpAgent(task: string, launch: AgentLaunch, context: StepContext): Promise<string> {
+  const { command, cwd, env, signal } = launch;
+  const { child, close } = await context.spawn(command, { cwd, env });
+  const [messages, errors] = [lineLog(context), lineLog(context)];
+  let stderr = '';
+  child.stderr?.setEncoding('utf8').on('data', (text: string) => {
+    stderr = (stderr + text).slice(-20_000);
+    errors.write(text);
+  });
+  // Ending the tree closes the pipes, also those that a helper of a dead agent still holds, and so ends the talk.
+  const end = (): Promise<void> => pause(CANCEL_GRACE_MS, undefined, { ref: false }).then(close);
+  signal.addEventListener('abort', end);
+  child.once('exit', end);
+  let result: Awaited<ReturnType<typeof converse>> | undefined;
+  let cause = '';
+  try {
+    signal.throwIfAborted();
+    if (!child.stdin || !child.stdout) throw new Error('it has no pipes');
+    const stream = acp.ndJsonStream(
+      Writable.toWeb(child.stdin),
+      Readable.toWeb(child.stdout) as ReadableStream<Uint8Array>,
+    );
+    result = await converse(task, stream, launch, messages);
+  } catch (error) {
+    cause = messageOf(error);
+  } finally {
+    signal.removeEventListener('abort', end);
+    child.off('exit', end);
+    await close();
+    messages.flush();
+    errors.flush();
+  }
+  if (!result) throw agentFailure(`failed (${cause})`, stderr, context);
+  if (result.stopReason !== 'end_turn')
+    throw agentFailure(`stopped early (${result.stopReason})`, result.text, context);
+  return result.text;
+}

@@ -1,0 +1,58 @@
+import { join } from 'node:path';
+import {
+  codeOf,
+  type ProjectContext,
+  type SpawnOptions,
+  type StepContext,
+  StepError,
+} from '../../engine/contract/index.ts';
+import { agentSection } from './config.ts';
+import { endpointOf, KEY_NAME } from './endpoint.ts';
+
+/** What a back end needs to start an agent. */
+export interface AgentLaunch {
+  command: string[];
+  cwd: string;
+  env: SpawnOptions['env'];
+  signal: AbortSignal;
+}
+
+export async function programOf(context: ProjectContext): Promise<{ command: string[]; isAcp: boolean }> {
+  const { command, acp } = context.config(agentSection);
+  if (command && acp)
+    throw new StepError('invalid_config', 'Give only one of agent.command and agent.acp in tidegate.yml.', {
+      permanent: true,
+    });
+  return {
+    command: await context.reveal(acp ?? command ?? ['dsh', '--profile', 'headless']),
+    isAcp: acp !== undefined,
+  };
+}
+
+/** The key travels with its address, so that the agent sends it nowhere else. An agent may have a login of its own. */
+async function modelVariables(context: StepContext): Promise<Record<string, string>> {
+  try {
+    const { url, key } = await endpointOf(context);
+    return key ? { [KEY_NAME]: key, DEEPSEEK_BASE_URL: url } : {};
+  } catch (error) {
+    if (codeOf(error) === 'missing_secret') return {};
+    throw error;
+  }
+}
+
+/** Tokens are already gone from what a child inherits. This also cuts git, gh and glab off from stored logins. */
+export async function agentEnvironment(context: StepContext): Promise<SpawnOptions['env']> {
+  const nothing = join(context.runDir(), 'no-login');
+  return {
+    ...{ SSH_AUTH_SOCK: undefined, SSH_ASKPASS: undefined, GIT_ASKPASS: undefined },
+    ...{ GIT_CONFIG_PARAMETERS: "'credential.helper='", GIT_SSH_COMMAND: 'false', GIT_TERMINAL_PROMPT: '0' },
+    ...{ GH_CONFIG_DIR: nothing, GLAB_CONFIG_DIR: nothing },
+    ...(await modelVariables(context)),
+    ...(await context.reveal(context.config(agentSection).env)),
+  };
+}
+
+export function agentFailure(what: string, output: string, context: StepContext): StepError {
+  const end = context.mask(output.trim()).slice(-2000);
+  return new StepError('agent_failed', `The agent ${what}${end ? `:\n${end}` : '.'}`);
+}

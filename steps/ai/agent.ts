@@ -1,0 +1,36 @@
+import { statSync } from 'node:fs';
+import { resolve } from 'node:path';
+import { codeOf, type Infer, messageOf, type StepContext, StepError } from '../../engine/contract/index.ts';
+import { runCommandAgent } from './agent-command.ts';
+import { agentEnvironment, programOf } from './agent-launch.ts';
+import { agentSection } from './config.ts';
+import { withinDeadline } from './deadline.ts';
+import { frame } from './framing.ts';
+import { lineLog } from './lines.ts';
+import type { agentInput } from './steps.ts';
+
+async function handOver(task: string, cwd: string, signal: AbortSignal, context: StepContext): Promise<string> {
+  if (context.services.agent) {
+    const log = lineLog(context);
+    return context.services.agent({ prompt: task, cwd }, log.write, signal).finally(log.flush);
+  }
+  const { command, isAcp } = await programOf(context);
+  const backEnd = isAcp ? (await import('./agent-acp.ts')).runAcpAgent : runCommandAgent;
+  try {
+    return await backEnd(task, { command, cwd, env: await agentEnvironment(context), signal }, context);
+  } catch (error) {
+    if (codeOf(error) !== 'not_found') throw error;
+    const message = `${messageOf(error)} Another agent can be set as agent.command or agent.acp in tidegate.yml.`;
+    throw new StepError('not_found', message, { permanent: true });
+  }
+}
+
+export async function runAgent(args: Infer<typeof agentInput>, context: StepContext): Promise<string> {
+  const cwd = resolve(context.projectDir, args.cwd);
+  if (!statSync(cwd, { throwIfNoEntry: false })?.isDirectory())
+    throw new StepError('not_found', `The folder ${cwd} does not exist. Check "cwd".`);
+  const data = args.data === undefined ? undefined : frame(args.data);
+  const task = [args.prompt.trim(), data?.rule, data?.blocks].filter(Boolean).join('\n\n');
+  const { timeout } = context.config(agentSection);
+  return (await withinDeadline('agent', timeout, context, (signal) => handOver(task, cwd, signal, context))).trim();
+}

@@ -1,0 +1,45 @@
+// A scripted agent on the official SDK. The first word of its task says what it does.
+import { spawn } from 'node:child_process';
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { Readable, Writable } from 'node:stream';
+import * as acp from '@agentclientprotocol/sdk';
+
+const { agent, client } = acp.methods;
+const options = ['allow_always', 'allow_once', 'reject_once'].map((kind) => ({ kind, name: kind, optionId: kind }));
+
+async function prompt({ params: { sessionId, prompt }, client: peer }) {
+  const update = (update) => peer.notify(client.session.update, { sessionId, update });
+  const say = (text) => update({ sessionUpdate: 'agent_message_chunk', content: { type: 'text', text } });
+  const [word] = prompt[0].text.split(/\s/);
+  if (word === 'refuse') return { stopReason: 'refusal' };
+  if (word === 'crash') {
+    console.error('Out of memory');
+    process.exit(1);
+  }
+  if (word === 'hang') {
+    const helper = spawn(process.execPath, ['-e', 'setInterval(() => {}, 1000)']);
+    await say('Thinking hard.\n');
+    writeFileSync('pid', String(helper.pid));
+    return new Promise(() => {});
+  }
+  await say('Let me look.');
+  const answers = [];
+  for (const path of [join(process.cwd(), 'made.txt'), join(process.cwd(), '..', 'other.txt')]) {
+    const toolCall = { toolCallId: path, title: 'Write a file', kind: 'edit', locations: [{ path }] };
+    await update({ sessionUpdate: 'tool_call', ...toolCall });
+    const { outcome } = await peer.request(client.session.requestPermission, { sessionId, toolCall, options });
+    if (outcome.optionId === 'allow_once') writeFileSync(path, prompt[0].text);
+    answers.push(outcome.optionId);
+  }
+  for (const piece of `${answers.join()} with ${process.env.DEEPSEEK_API_KEY}`) await say(piece);
+  return { stopReason: 'end_turn' };
+}
+
+acp
+  .agent({ name: 'scripted' })
+  .onRequest(agent.initialize, () => ({ protocolVersion: acp.PROTOCOL_VERSION, agentCapabilities: {} }))
+  .onRequest(agent.session.new, () => ({ sessionId: 'one' }))
+  .onRequest(agent.session.prompt, prompt)
+  .onNotification(agent.session.cancel, () => writeFileSync('cancelled', ''))
+  .connect(acp.ndJsonStream(Writable.toWeb(process.stdout), Readable.toWeb(process.stdin)));
