@@ -1,7 +1,11 @@
 import { type Family, type ProjectContext, Refusal, StepError } from '../../engine/contract/index.ts';
 import { type Kind, targetUrl } from './address.ts';
 import { forgesSection } from './config.ts';
+import { file, issue, issues, permission, pr, prs, readme, repo, search, tree } from './read-steps.ts';
 import { resolveTarget } from './resolve.ts';
+import { diff, review, reviews } from './review-steps.ts';
+import { forgeTrigger } from './trigger/definition.ts';
+import { comment, label, openPr } from './write-steps.ts';
 
 /** Forges ignore case, and concurrency and dedupe keys do not. */
 const canonicalUrl = (kind: Kind) => async (value: string, context: ProjectContext) => {
@@ -13,8 +17,13 @@ const canonicalUrl = (kind: Kind) => async (value: string, context: ProjectConte
 
 export default {
   description: 'GitHub, GitLab and Gitea, in one vocabulary.',
-  steps: [],
+  steps: [
+    ...[repo, search, readme, file, tree, issues, issue, prs, pr, permission],
+    ...[diff, reviews, review, comment, label, openPr],
+  ],
+  triggers: [forgeTrigger],
   config: [forgesSection],
   secrets: ['GITHUB_TOKEN', 'GH_TOKEN', 'GITHUB_WEBHOOK_SECRET', 'GITLAB_TOKEN', 'GITLAB_WEBHOOK_SECRET'],
   formats: { pr: canonicalUrl('pr'), issue: canonicalUrl('issue') },
+  doctor: async (context) => (await import('./doctor.ts')).doctor(context),
 } satisfies Family;

@@ -1,0 +1,89 @@
+// The steps that read a repository's code. Each settles on one commit first, and says which.
+import { getBOMEncoding, TextDecoder } from '@exodus/bytes/encoding-lite.js';
+import { brief, type StepContext, StepError } from '../../engine/contract/index.ts';
+import { fileUrl } from './address.ts';
+import { take } from './client.ts';
+import { type Connection, connectRepo } from './connect.ts';
+import { invalid } from './forges.ts';
+import { unless } from './transport.ts';
+
+export interface Content {
+  text: string;
+  truncated: boolean;
+  binary: boolean;
+}
+
+/** Up to this many files are weighed against each other, so that a small `limit` still shows the top of the tree. */
+const TREE_READ_AHEAD = 2000;
+
+/** Other people's files come in any encoding and are cut anywhere, so bytes that fit none do not fail the read. */
+export async function contentOf(
+  { client }: Connection,
+  path: string,
+  commit: string,
+  cap: number,
+): Promise<Content | undefined> {
+  const bytes = await client.bytes(path, commit, cap + 1);
+  if (!bytes) return undefined;
+  const encoding = getBOMEncoding(bytes);
+  const truncated = bytes.length > cap;
+  if (!encoding && bytes.subarray(0, 8000).includes(0)) return { text: '', truncated, binary: true };
+  return {
+    text: new TextDecoder(encoding ?? 'utf-8').decode(bytes.subarray(0, cap), { stream: truncated }),
+    truncated,
+    binary: false,
+  };
+}
+
+/** Empty for a repository with no commit. */
+async function pinned({ client, name }: Connection, ref: string): Promise<string> {
+  const commit = /^[0-9a-f]{40}$/.test(ref) ? ref : await client.commit(ref);
+  if (commit) return commit;
+  // This fails, with the better message, if it is the repository that is missing.
+  await client.repo();
+  if (ref) throw new StepError('not_found', `${name} has no branch, tag or commit ${brief(ref)}.`, { permanent: true });
+  return '';
+}
+
+export function repoPath(given: string): string {
+  const parts = given.split('/').filter((part) => part !== '' && part !== '.');
+  if (parts.includes('..')) throw invalid(`The path ${brief(given, 200)} must stay inside the repository.`);
+  return parts.join('/');
+}
+
+export async function readRepo(repo: string, context: StepContext) {
+  const { client, forge } = await connectRepo(repo, context);
+  const [record, commit = ''] = await Promise.all([client.repo(), client.commit('')]);
+  return { ...record, commit, forge: forge.type };
+}
+
+/** Without a path, it reads the README. */
+export async function readFile(
+  args: { repo: string; path?: string; ref: string; max_bytes: number },
+  context: StepContext,
+) {
+  const given = args.path === undefined ? undefined : repoPath(args.path);
+  const connection = await connectRepo(args.repo, context);
+  const commit = await pinned(connection, args.ref);
+  const path = given ?? (commit && (await connection.client.readmePath(commit))) ?? '';
+  const content = commit && path ? await contentOf(connection, path, commit, args.max_bytes) : undefined;
+  if (!content) return { found: false, path, text: '', truncated: false, binary: false, commit, url: '' };
+  return { found: true, path, ...content, commit, url: fileUrl(connection, commit, path) };
+}
+
+export async function readTree(args: { repo: string; path: string; ref: string; limit: number }, context: StepContext) {
+  const folder = repoPath(args.path).replace(/(?<=.)$/, '/');
+  const connection = await connectRepo(args.repo, context);
+  const commit = await pinned(connection, args.ref);
+  if (!commit) return { files: [], truncated: false, commit };
+  // GitHub gives 100,000 files in one answer, and GitLab a hundred.
+  const most = Math.max(args.limit, connection.forge.type === 'github' ? 100_000 : TREE_READ_AHEAD);
+  const reading = take(connection.client.tree(commit, folder), most, ({ path }) => path.startsWith(folder));
+  const [found, more] = (await unless(folder ? [404] : [], reading)) ?? [[], false];
+  const ranked = found.map((file) => ({ file, depth: file.path.split('/').length })).sort((a, b) => a.depth - b.depth);
+  return {
+    files: ranked.slice(0, args.limit).map(({ file }) => file),
+    truncated: more || found.length > args.limit,
+    commit,
+  };
+}

@@ -1,0 +1,114 @@
+import type { Infer, StepContext } from '../../../engine/contract/index.ts';
+import type { FileChange } from '../client.ts';
+import { type Content, contentOf } from '../code.ts';
+import { type Connection, connectTarget } from '../connect.ts';
+import type { diffInput, diffOutput } from '../review-steps.ts';
+import { unless } from '../transport.ts';
+import { type Chunk, longestLine, pack, piecesOf } from './chunks.ts';
+import { compare, linesOf, ownChanges, type Row, rowsOf, widened } from './rows.ts';
+import { snapshot } from './snapshot.ts';
+import { hasGeneratedHeader, reasonByPath } from './unread.ts';
+
+type Arguments = Infer<typeof diffInput>;
+type Output = Infer<typeof diffOutput>;
+type Skip = Output['skipped'][number];
+
+interface Reading {
+  args: Arguments;
+  head: string;
+  mergeBase(): Promise<string>;
+  content(path: string, commit: string): Promise<Content | undefined>;
+}
+
+export const LARGEST_FILE = 1_000_000;
+const AT_ONCE = 8;
+const PAST_LIMIT = 'past the size limit of a review';
+
+/** Where the forge withholds a patch, as it does for later files of a large diff, the two versions are compared here. */
+async function rowsFor(file: FileChange, after: Content | undefined, reading: Reading): Promise<Row[] | undefined> {
+  if (file.patch !== undefined) return rowsOf(file.patch);
+  if (!after || after.truncated) return undefined;
+  if (file.status === 'added') return compare('', after.text);
+  const before = await reading.content(file.oldPath, await reading.mergeBase());
+  return before && !before.truncated ? compare(before.text, after.text) : undefined;
+}
+
+/** Comparing the two versions, and not the commits between, stays right after a rebase or a force-push. */
+async function sinceLast(file: FileChange, rows: Row[], after: string, { args, content }: Reading): Promise<Row[]> {
+  const before = await content(file.path, args.since);
+  const recent = before && !before.truncated ? compare(before.text, after) : undefined;
+  return recent ? ownChanges(recent, rows) : rows;
+}
+
+/** The rows to show of a file, none if it has nothing new, or why it cannot be shown. */
+async function examine(file: FileChange, reading: Reading): Promise<Row[] | Skip> {
+  const { args } = reading;
+  const { path, patch, status } = file;
+  const isWholeInPatch = status === 'added' && patch !== undefined;
+  const after = isWholeInPatch ? undefined : await reading.content(path, reading.head);
+  if (after?.binary) return { path, reason: 'binary', gap: false };
+  const rows = await rowsFor(file, after, reading);
+  if (!rows) return { path, reason: after ? 'too large' : 'not available', gap: true };
+  const lines = after ? linesOf(after.text) : isWholeInPatch ? rows.map(({ text }) => text) : undefined;
+  if (!lines) return rows;
+  if (args.skip_generated && hasGeneratedHeader(lines, rows, status === 'added'))
+    return { path, reason: 'generated', gap: false };
+  if (after?.truncated) return rows;
+  const text = after?.text ?? `${lines.join('\n')}${patch?.includes('\n\\') ? '' : '\n'}`;
+  return widened(args.since ? await sinceLast(file, rows, text, reading) : rows, lines, args.context);
+}
+
+/** Packs a file's rows, and says so if they did not all get in. */
+function place(
+  chunks: Chunk[],
+  file: FileChange,
+  rows: Row[],
+  { chunk_size: size, max_chunks }: Arguments,
+): Skip | undefined {
+  const { path } = file;
+  const left = piecesOf(file, rows, size).findIndex((piece) => !pack(chunks, path, piece, size, max_chunks));
+  if (left >= 0) return { path, reason: left === 0 ? PAST_LIMIT : `its end is ${PAST_LIMIT}`, gap: true };
+  const isCut = rows.some(({ sign, text }) => sign === '+' && text.length > longestLine(size));
+  return isCut ? { path, reason: 'the ends of its very long lines', gap: true } : undefined;
+}
+
+async function attributesOf(connection: Connection, branch: string): Promise<string> {
+  return (await contentOf(connection, '.gitattributes', branch, LARGEST_FILE))?.text ?? '';
+}
+
+export async function readDiff(args: Arguments, context: StepContext): Promise<Output> {
+  const target = await connectTarget(args.pr, context, 'pr');
+  const { pr, changes } = await snapshot(target.client, target.number, context);
+  const output: Output = { head: pr.head, chunks: [], skipped: [] };
+  if (args.since === pr.head) return output;
+  const { chunks, skipped } = output;
+  const reasonFor = reasonByPath(
+    args.exclude,
+    args.skip_generated,
+    args.skip_generated ? await attributesOf(target, pr.base_branch) : '',
+  );
+  const wanted: FileChange[] = [];
+  for (const file of changes.files) {
+    const reason = reasonFor(file.path) ?? (file.status === 'removed' ? 'deleted' : undefined);
+    if (reason) skipped.push({ path: file.path, reason, gap: false });
+    else if (wanted.length >= args.max_files) skipped.push({ path: file.path, reason: PAST_LIMIT, gap: true });
+    else if (file.patch !== '') wanted.push(file);
+  }
+  let mergeBase: Promise<string> | undefined;
+  const reading: Reading = {
+    ...{ args, head: pr.head, mergeBase: () => (mergeBase ??= changes.mergeBase()) },
+    content: (path, commit) => unless([400, 422], contentOf(target, path, commit, LARGEST_FILE)),
+  };
+  for (let start = 0; start < wanted.length; start += AT_ONCE) {
+    const batch = wanted
+      .slice(start, start + AT_ONCE)
+      .map(async (file) => ({ file, found: await examine(file, reading) }));
+    for (const { file, found } of await Promise.all(batch)) {
+      const skip = Array.isArray(found) ? found.length > 0 && place(chunks, file, found, args) : found;
+      if (skip) skipped.push(skip);
+    }
+  }
+  if (changes.isCut)
+    skipped.push({ path: '…', reason: `the forge lists only ${changes.files.length} of the files`, gap: true });
+  return output;
+}

@@ -1,0 +1,96 @@
+// All text on its way to a forge passes through here.
+import type { ProjectContext } from '../../engine/contract/index.ts';
+import { redactCredentials } from '../scan/api.ts';
+import type { Repo } from './address.ts';
+
+export interface Outgoing {
+  markers: readonly string[];
+  /** For text that a model wrote: it mentions nobody at all, and loads no image. */
+  isStrict?: boolean;
+}
+
+const LIMITS = { github: 65_536, gitea: 65_536, gitlab: 1_000_000 };
+const TITLE_LIMIT = 240;
+const MOST_MENTIONS = 3;
+const NOTICE = "\n\n*Cut to fit. The whole text is in the run's record.*";
+/** A space of no width. It breaks a command or a mention, and the text still reads the same. */
+const BREAK = '\u200b';
+const MENTION = /(?<![A-Za-z0-9])(?:@|&commat;|&#0*64;|&#x0*40;)([\w][\w./-]*)/gi;
+const CROWD = /^(all|here|everyone|channel)[._-]*$/i;
+const FENCE = /^(`{3,}(?=[^`]*$)|~{3,})/;
+
+/** Changes the text outside code, where `@types/node` must stay fit to copy, and closes a code block left open. */
+function outsideCode(text: string, change: (prose: string) => string): string {
+  let fence = '';
+  let inHtml = false;
+  const lines = text.split('\n').map((line) => {
+    if (fence) {
+      if (line.trim().startsWith(fence) && /^ {0,3}(`+|~+)\s*$/.test(line)) fence = '';
+      return line;
+    }
+    // Markdown means nothing in a block of HTML, which lasts until an empty line.
+    inHtml = /^\s*</.test(line) || (inHtml && line.trim() !== '');
+    fence = inHtml ? '' : (FENCE.exec(line)?.[0] ?? '');
+    const pieces = line.split('`');
+    const hasPlainSpans = !inHtml && pieces.length % 2 === 1 && !/``|\\`|\|/.test(line);
+    return hasPlainSpans ? pieces.map((piece, at) => (at % 2 === 0 ? change(piece) : piece)).join('`') : change(line);
+  });
+  return [...lines, ...(fence ? [fence] : [])].join('\n');
+}
+
+function defuse(text: string, repo: Repo, isStrict: boolean): string {
+  const people = new Set<string>();
+  outsideCode(text, (prose) => {
+    for (const [, name = ''] of prose.matchAll(MENTION)) people.add(name.toLowerCase());
+    return prose;
+  });
+  const silence = (isLoud: (name: string) => boolean) => (part: string) =>
+    part.replace(MENTION, (whole, name: string) => (isLoud(name) ? `@${BREAK}${name}` : whole));
+  // On GitLab a mention of a group looks like a person's. The repository's own group is the one that we can know.
+  const group = repo.forge.type === 'gitlab' ? repo.name.toLowerCase().split('/')[0] : undefined;
+  const isCrowd = (name: string): boolean => CROWD.test(name) || name.toLowerCase().replace(/\.+$/, '') === group;
+  const inProse = silence((name) => isStrict || people.size > MOST_MENTIONS || name.includes('/'));
+  return outsideCode(silence(isCrowd)(text), (prose) =>
+    isStrict ? inProse(prose).replace(/!(?=\[)|<(?=img|picture|video|source|!--)/gi, `$&${BREAK}`) : inProse(prose),
+  )
+    .replace(/^([^\S\n]*)(?=\/[a-z][\w-]*(?:\s|$))/gim, `$1${BREAK}`)
+    .replace(/<!--(?=\s*tidegate)/gi, `<${BREAK}!--`);
+}
+
+/** GitLab drops carriage returns before it looks for commands, so none may be left to hide one. */
+const plain = (text: string, context: ProjectContext): Promise<string> =>
+  redactCredentials(
+    text
+      .toWellFormed()
+      .replace(/\r\n?/g, '\n')
+      .replace(/[^\P{Cc}\n\t]/gu, ''),
+    context,
+  );
+
+/** The text as it may be posted, with its markers: no command, mass mention, forged marker or credential, and not too long. */
+export async function sanitise(
+  text: string,
+  repo: Repo,
+  { markers, isStrict = false }: Outgoing,
+  context: ProjectContext,
+): Promise<string> {
+  const whole = (await plain(text, context)).trimEnd();
+  const tail = `\n\n${markers.join('\n')}`;
+  const limit = LIMITS[repo.forge.type];
+  // Cutting can make a command of what was none, so it comes first, and is done again if defusing adds too much.
+  for (let room = Math.min(whole.length, limit); ; ) {
+    const body =
+      defuse(whole.slice(0, room).toWellFormed(), repo, isStrict) + (room < whole.length ? NOTICE : '') + tail;
+    if (body.length <= limit) return body;
+    room = Math.floor((room * limit) / body.length) - 100;
+  }
+}
+
+export async function sanitiseTitle(text: string, repo: Repo, context: ProjectContext): Promise<string> {
+  const line = (await plain(text, context)).replace(/\s+/g, ' ').trim();
+  return defuse(
+    line.length > TITLE_LIMIT ? `${line.slice(0, TITLE_LIMIT).toWellFormed()}…` : line,
+    repo,
+    false,
+  ).replace(/\n.*/, '');
+}
