@@ -1,0 +1,156 @@
+# yaml-language-server: $schema=../schemas/workflow.schema.json
+description: Review a pull or merge request, and post the bugs that survive a second look as one review.
+inputs:
+  pr:
+    description: The pull request's URL, owner/repo#12, or its number in the project's origin.
+    type: string
+    format: pr
+  language:
+    description: The language of the findings.
+    type: string
+    pattern: "^[^\\n]{1,40}$"
+    default: English
+  max_findings:
+    description: A review has at most this many findings.
+    type: integer
+    minimum: 1
+    maximum: 50
+    default: 5
+  exclude:
+    description: Globs of files to leave out, besides lock, generated and binary files.
+    type: array
+    items: { type: string }
+    default: []
+  rules:
+    description: Files on the base branch that hold the repository's own rules.
+    type: array
+    items: { type: string }
+    default: [REVIEW.md, AGENTS.md]
+  max_chunks:
+    description: The diff is read in at most this many parts of 40,000 characters. The review lists the rest.
+    type: integer
+    minimum: 1
+    default: 10
+triggers:
+  - forge:
+      events: [pr.opened, pr.reopened, pr.updated, pr.ready]
+      listed_only: true
+    if: event.pr.draft == false
+    inputs:
+      pr: ${{ event.pr.url }}
+  - mcp: {}
+concurrency:
+  key: ${{ inputs.pr }}
+  overlap: replace
+timeout: 30m
+budget: { tokens: 1000000 }
+steps:
+  # Events come late and out of order, so the forge is asked how things stand now.
+  - id: pr
+    forge.pr: ${{ inputs.pr }}
+  - if: steps.pr.draft
+    stop: A draft is not reviewed.
+  - if: steps.pr.state != "open"
+    stop: It is ${{ steps.pr.state }}.
+
+  # The forge knows of the reviews that were posted, and the state also of those that found nothing.
+  - id: earlier
+    forge.reviews: { pr: "${{ inputs.pr }}", key: pr-review }
+  - id: last
+    state.get:
+      key: ${{ inputs.pr }} into ${{ steps.pr.base_branch }}
+      default: ${{ steps.earlier.last }}
+  - if: steps.pr.head in steps.earlier.commits || steps.pr.head == steps.last.value
+    stop: This commit has been reviewed.
+
+  - id: diff
+    forge.diff:
+      pr: ${{ inputs.pr }}
+      since: ${{ string(steps.last.value) }}
+      exclude: ${{ inputs.exclude }}
+      max_chunks: ${{ inputs.max_chunks }}
+
+  # From the base branch, so that a pull request cannot write the rules that it is judged by.
+  - id: rules
+    each: ${{ inputs.rules }}
+    if: size(steps.diff.chunks) > 0
+    limit: 4
+    forge.file:
+      repo: ${{ inputs.pr }}
+      path: ${{ item }}
+      ref: ${{ steps.pr.base_branch }}
+      max_bytes: 12000
+  - id: background
+    set:
+      title: ${{ steps.pr.title }}
+      description: ${{ steps.pr.body.slice(0, 4000) }}
+      rules: ${{ steps.rules.filter(file, file.found).map(file, file.text) }}
+      already_raised: ${{ steps.earlier.findings.reverse().slice(0, 20).map(text, text.slice(0, 1000)) }}
+
+  - id: find
+    each: ${{ steps.diff.chunks }}
+    limit: 4
+    ai.ask:
+      prompt: { file: prompts/pr-review-find.md }
+      data:
+        background: ${{ steps.background }}
+        diff: ${{ item.text }}
+      returns: { $ref: pr-review-findings.schema.json }
+  - id: suspects
+    set:
+      list: >-
+        ${{ range(size(steps.find))
+          .map(at, steps.find[at].value.findings.map(finding, {"chunk": at, "finding": finding})).flatten()
+          .sortBy(one, ["high", "medium", "low"].indexOf(one.finding.severity))
+          .slice(0, 3 * inputs.max_findings) }}
+  - id: refute
+    each: ${{ steps.suspects.list }}
+    limit: 4
+    ai.ask:
+      prompt: { file: prompts/pr-review-refute.md }
+      data:
+        background: ${{ steps.background }}
+        diff: ${{ steps.diff.chunks[item.chunk].text }}
+        claim: ${{ item.finding }}
+      returns:
+        type: object
+        required: [reason, stands]
+        properties:
+          reason: { type: string, description: "What you checked, and what it showed." }
+          stands: { type: boolean, description: True only if the claim could not be refuted. }
+  - id: result
+    set:
+      findings: >-
+        ${{ range(size(steps.refute)).filter(at, steps.refute[at].value.stands).map(at, steps.suspects.list[at].finding) }}
+      # What should have been read comes first.
+      unread: >-
+        ${{ steps.diff.skipped.sortBy(file, file.gap ? 0 : 1)
+          .map(file, "- `" + file.path.replaceRegex("[`\\n]", " ") + "`: " + file.reason).join("\n") }}
+
+  - id: now
+    forge.pr: ${{ inputs.pr }}
+  - if: steps.now.head != steps.diff.head || steps.now.state != "open"
+    stop: The pull request has changed meanwhile, so this review is out of date.
+  - id: post
+    forge.review:
+      pr: ${{ inputs.pr }}
+      key: pr-review
+      commit: ${{ steps.diff.head }}
+      limit: ${{ inputs.max_findings }}
+      # A write fails if it holds a secret's mask, which a finding on a leaked secret may well quote.
+      findings: >-
+        ${{ steps.result.findings.map(one, {
+          "path": one.path, "line": one.line, "severity": one.severity,
+          "title": one.title.replace("[masked:", "[secret "),
+          "body": (one.body + "\n\n" + one.failure).replace("[masked:", "[secret ")
+        }) }}
+      # Silence reads as "all is well", so it is broken when code went unread.
+      summary: '${{ steps.diff.skipped.exists(file, file.gap) ? "This review covers only a part of the change." : "" }}'
+      footer: '${{ steps.result.unread == "" ? "" : "Not reviewed:\n\n" + steps.result.unread }}'
+  - state.set:
+      key: ${{ inputs.pr }} into ${{ steps.pr.base_branch }}
+      value: ${{ steps.diff.head }}
+outputs:
+  url: ${{ steps.?post.url.orValue("") }}
+  findings: ${{ steps.?post.findings.orValue(0) }}
+  skipped: ${{ steps.?diff.skipped.orValue([]) }}
