@@ -7,11 +7,12 @@ import { compileValidator } from '../engine/schema/compile.ts';
 import { META_SCHEMA } from '../engine/schema/meta.ts';
 import { fieldsSchema } from '../engine/schema/navigate.ts';
 import { validatorFile } from '../engine/schema/validators.ts';
+import { ROUTES } from '../engine/server/routes.ts';
 import { TEST_FILE_SCHEMA } from '../engine/testing/format.ts';
 import { STEP_DEFINITION } from '../engine/workflow/check/user-steps.ts';
 import { CONTROL_ACTIONS, STEP_MODIFIERS, triggerSchema, WORKFLOW } from '../engine/workflow/language.ts';
 import { lazyBuiltins, thirdPartyNotices } from './bundle.ts';
-import { catalogOf, loadFamilies, ROOT } from './catalog.ts';
+import { catalogOf, loadFamilies, ROOT, VERSION } from './catalog.ts';
 
 const DIST = join(ROOT, 'dist');
 /** These have native parts, or read files of their own package, so they stay outside the bundle. */
@@ -28,7 +29,6 @@ function buildId(): string {
 
 const families = await loadFamilies();
 const catalog = catalogOf(families);
-const { version } = JSON.parse(readFileSync(join(ROOT, 'package.json'), 'utf8'));
 
 rmSync(DIST, { recursive: true, force: true });
 const { metafile } = await build({
@@ -39,19 +39,21 @@ const { metafile } = await build({
     ...Object.fromEntries([...families.keys()].map((name) => [`family-${name}`, `steps/${name}/index.ts`])),
   },
   outdir: DIST,
-  ...{
-    bundle: true,
-    splitting: true,
-    format: 'esm',
-    platform: 'node',
-    target: 'node20',
-    mainFields: ['module', 'main'],
-  },
-  ...{ minifySyntax: true, minifyWhitespace: true, legalComments: 'none', metafile: true, logLevel: 'warning' },
+  bundle: true,
+  splitting: true,
+  format: 'esm',
+  platform: 'node',
+  target: 'node20',
+  mainFields: ['module', 'main'],
+  minifySyntax: true,
+  minifyWhitespace: true,
+  legalComments: 'none',
+  metafile: true,
+  logLevel: 'warning',
   external: EXTERNAL,
   plugins: [lazyBuiltins],
   // write-file-atomic mixes `__filename` into its temporary names.
-  define: { __BUILD__: JSON.stringify({ version, id: buildId() }), __filename: 'import.meta.url' },
+  define: { __BUILD__: JSON.stringify({ version: VERSION, id: buildId() }), __filename: 'import.meta.url' },
 });
 
 const cli = join(DIST, 'cli.js');
@@ -63,6 +65,7 @@ writeFileSync(join(DIST, 'THIRD-PARTY.txt'), thirdPartyNotices([metafile]));
 const schemas: Schema[] = [
   ...[WORKFLOW, STEP_MODIFIERS, META_SCHEMA, STEP_DEFINITION, TEST_FILE_SCHEMA, catalog.config, fieldsSchema({}), {}],
   ...Object.values(CONTROL_ACTIONS),
+  ...ROUTES.flatMap(({ doc }) => doc?.body ?? []),
   ...Object.values(catalog.steps).flatMap(({ input, output }) => [input, output]),
   ...Object.values(catalog.triggers).flatMap((kind) => [triggerSchema(kind), kind.event ?? {}]),
 ];

@@ -1,4 +1,4 @@
-import { readdirSync } from 'node:fs';
+import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath, pathToFileURL } from 'node:url';
 import type { Family } from '../engine/contract/family.ts';
@@ -8,6 +8,7 @@ import { ENGINE_SECTIONS } from '../engine/project/settings.ts';
 import { ENGINE_TRIGGERS } from '../engine/triggers/kinds.ts';
 
 export const ROOT = fileURLToPath(new URL('..', import.meta.url));
+export const VERSION: string = JSON.parse(readFileSync(join(ROOT, 'package.json'), 'utf8')).version;
 
 /** Every folder in `steps/` is a family. `core` comes first wherever they are listed. */
 export async function loadFamilies(): Promise<Map<string, Family>> {

@@ -1,9 +1,11 @@
 import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import { openApi } from '../engine/server/api/openapi.ts';
+import { ROUTES } from '../engine/server/routes.ts';
 import { listIfPresent, readIfPresent } from '../engine/system/files.ts';
 import { TEST_FILE_SCHEMA } from '../engine/testing/format.ts';
 import { published, workflowEditorSchema } from '../engine/workflow/editor-schema.ts';
-import { catalogOf, loadFamilies, ROOT } from './catalog.ts';
+import { catalogOf, loadFamilies, ROOT, VERSION } from './catalog.ts';
 import { configPage, eventsPage, familyPage } from './reference.ts';
 
 const json = (value: unknown): string => `${JSON.stringify(value, null, 2)}\n`;
@@ -17,6 +19,7 @@ const files = new Map([
   ],
   ['schemas/config.schema.json', json(published('config', catalog.config))],
   ['schemas/test.schema.json', json(published('workflow test', TEST_FILE_SCHEMA))],
+  ['schemas/openapi.json', json(openApi(ROUTES, VERSION))],
   ['docs/reference/config.md', configPage(catalog)],
   ['docs/reference/triggers.md', eventsPage(catalog)],
 ]);

@@ -19,7 +19,10 @@ const skipped: string[] = [];
 async function runFile(file: string) {
   const start = performance.now();
   const options = { cwd: ROOT, env: { ...process.env, FORCE_COLOR: '0' }, timeout: FILE_TIMEOUT_MS };
-  const child = spawn(process.execPath, ['--import', 'tsx', file], { ...options, stdio: ['ignore', 'pipe', 'pipe'] });
+  const child = spawn(process.execPath, ['--import', 'tsx', '--import', './test/support/exit.ts', file], {
+    ...options,
+    stdio: ['ignore', 'pipe', 'pipe'],
+  });
   let output = '';
   for (const stream of [child.stdout, child.stderr]) stream.on('data', (chunk) => (output += chunk));
   const [code] = await once(child, 'exit');

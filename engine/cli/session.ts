@@ -1,5 +1,6 @@
 import { userInfo } from 'node:os';
 import { attend } from '../run/durable/attend.ts';
+import { doChores } from '../run/durable/chores.ts';
 import type { Engine } from '../run/durable/engine.ts';
 import { answerRun, cancelRun, questionsOf } from '../run/durable/steering.ts';
 import { fieldsSchema } from '../schema/navigate.ts';
@@ -88,5 +89,6 @@ export async function seeThrough(invocation: Invocation, engine: Engine, first: 
     say([headline, ...nextSteps(invocation, engine.store, run)].join('\n'));
   if (invocation.flag('json')) printJson(summary);
   else printOutputs(summary.outputs);
+  await doChores(engine, run, say).catch((error) => say(messageOf(error)));
   return exitCodeOf(run.status);
 }

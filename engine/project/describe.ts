@@ -34,8 +34,14 @@ export function describeWorkflow(
   const { main, triggers = [] } = hashed?.plan ?? {};
   const enabled = isEnabled(config, name);
   return {
-    ...{ name, file, bundled: dirname(file) === BUNDLED_DIR, enabled, valid: diagnostics.length === 0 },
-    ...{ description: main?.description ?? '', inputs: main?.inputs ?? {}, outputs: main?.outputSchema ?? {} },
+    name,
+    file,
+    bundled: dirname(file) === BUNDLED_DIR,
+    enabled,
+    valid: diagnostics.length === 0,
+    description: main?.description ?? '',
+    inputs: main?.inputs ?? {},
+    outputs: main?.outputSchema ?? {},
     triggers: triggers.map((trigger) => ({
       kind: trigger.kind,
       value: trigger.value,

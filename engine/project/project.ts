@@ -89,7 +89,12 @@ export class Project implements Folders {
     return cached(this.stateDir, `plan ${file}`, sources, async () => {
       const ofConfig = new Sources();
       const config = await this.config(ofConfig).finally(() => Object.assign(sources.seen, ofConfig.seen));
-      return (await import('../workflow/check/plan.ts')).checkPlan({ project: this, config, sources }, file);
+      return this.check(file, config, sources);
     });
+  }
+
+  /** As `plan`, with a config of the caller's and no cache. With `text`, that is checked as if it were the file. */
+  async check(file: string, config: Config, sources = new Sources(), text?: Uint8Array): Promise<HashedPlan> {
+    return (await import('../workflow/check/plan.ts')).checkPlan({ project: this, config, sources }, file, text);
   }
 }

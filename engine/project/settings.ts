@@ -55,6 +55,11 @@ export const server = defineSection(
         maximum: 65535,
       }),
       max_runs: integer('How many runs execute at once.', { default: 32, minimum: 1 }),
+      reload: {
+        description: 'With manual, changed files take effect only on POST /api/reload.',
+        enum: ['auto', 'manual'],
+        default: 'auto',
+      },
       drain: duration('How long a shutdown waits for running steps.', { default: '30s' }),
     },
     {
@@ -72,6 +77,7 @@ export const retention = defineSection(
     {
       max_age: duration('A run goes this long after its end, with its logs and files.', { default: '30d' }),
       max_runs: integer('Only this many ended runs are kept, the newest.', { default: 100_000, minimum: 1 }),
+      max_deliveries: integer('Only this many deliveries are kept, the newest.', { default: 10_000, minimum: 1 }),
     },
     {},
     { description: 'When ended runs are deleted.', default: {} },

@@ -5,7 +5,7 @@ import { type Diagnostic, Invalid, inOrder } from '../workflow/diagnostic.ts';
 import type { HashedPlan } from '../workflow/plan.ts';
 import { Sources } from './cache.ts';
 import { type Project, workflowsIn } from './project.ts';
-import { sectionOf, workflows } from './settings.ts';
+import { type Config, sectionOf, workflows } from './settings.ts';
 
 export interface Surveyed {
   plan?: HashedPlan;
@@ -20,8 +20,9 @@ export function diagnosticsOf(error: unknown, file: string): readonly Diagnostic
   ];
 }
 
-export function survey(project: Project, file: string, sources?: Sources): Promise<Surveyed> {
-  return project.plan(file, sources).then(
+/** With `config`, that stands in for the project's, and nothing is cached. */
+export function survey(project: Project, file: string, sources = new Sources(), config?: Config): Promise<Surveyed> {
+  return (config ? project.check(file, config, sources) : project.plan(file, sources)).then(
     (plan) => ({ plan, diagnostics: [] }),
     (error) => ({ diagnostics: diagnosticsOf(error, file) }),
   );

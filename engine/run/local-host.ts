@@ -20,7 +20,7 @@ export interface HostOptions {
   /** Time that did not count against timeouts: waits for a person, and time without an owner. */
   pausedMs?: number;
   /** A sleep that ends sooner than this keeps the run in its process. */
-  holdSleepsMs?: number;
+  holdSleepsMs?(): number;
   onIdle?(idle: Idle): void;
   standIn?: StandIn;
   /** Ends a wait at once, as tests and dry runs do. */
@@ -151,7 +151,7 @@ export class LocalHost implements Host {
       if (this.#busy > 0 || this.#waits.size === 0 || this.#suspended) return;
       const waits = [...this.#waits.values()].map(({ entry }) => entry);
       const soon = (entry: Entry): number =>
-        Date.now() + (entry.kind === 'sleep' ? (this.#options.holdSleepsMs ?? Infinity) : 0);
+        Date.now() + (entry.kind === 'sleep' ? (this.#options.holdSleepsMs?.() ?? Infinity) : 0);
       if (waits.some((entry) => (entry.until ?? Infinity) <= soon(entry))) return;
       const forPerson = waits.some(({ kind }) => kind === 'person');
       const times = [...waits.map(({ until }) => until ?? Infinity), ...(forPerson ? [] : this.#deadlines.values())];

@@ -40,6 +40,8 @@ export class Runtime {
   readonly #closing = new AbortController();
   readonly #shared = new Resources();
   #definitions = new Map<string, Promise<AnyStep>>();
+  /** A step file that an edit has broken leaves its last good version in force. */
+  #former = new Map<string, Promise<AnyStep>>();
   #prepared = new WeakMap<Plan, Promise<unknown>>();
   #environment: { secrets: number; values: Record<string, string> } | undefined;
 
@@ -50,7 +52,11 @@ export class Runtime {
     const { projectDir, stateDir, homeDir } = project;
     const { signal } = this.#closing;
     this.context = {
-      ...{ projectDir, stateDir, homeDir, services, signal },
+      projectDir,
+      stateDir,
+      homeDir,
+      services,
+      signal,
       config: (section) => sectionOf(this.config, section),
       reveal: (configured) => this.secrets.reveal(configured),
       secret: (name) => this.secrets.get(name),
@@ -70,6 +76,7 @@ export class Runtime {
   reload(config: Config): void {
     this.config = config;
     this.secrets.reload();
+    this.#former = new Map([...this.#former, ...this.#definitions]);
     this.#definitions = new Map();
     this.#prepared = new WeakMap();
     this.#environment = undefined;
@@ -87,7 +94,8 @@ export class Runtime {
   definition(source: StepSource, name: string): Promise<AnyStep> {
     const known = this.#definitions.get(name);
     if (known) return known;
-    const loading = findDefinition(source, name);
+    const former = this.#former.get(name);
+    const loading = findDefinition(source, name).catch((error) => former ?? Promise.reject(error));
     this.#definitions.set(name, loading);
     loading.catch(() => this.#definitions.delete(name));
     return loading;

@@ -55,6 +55,18 @@ export class Entries {
     return this.#db.all<EntryRow>(sql, this.#run).map((row) => this.#parse(row, true));
   }
 
+  /** One page of the steps and groups, without their outputs. */
+  steps(after: number, limit: number): (StoredEntry & { seq: number })[] {
+    const sql = `SELECT seq, changed_at, entry, args, NULL AS output FROM journal WHERE run = ? AND seq > ? AND instr(path, '!') = 0 ORDER BY seq LIMIT ?`;
+    return this.#db
+      .all<EntryRow>(sql, this.#run, after, limit)
+      .map((row) => ({ ...this.#parse(row, false), seq: row.seq }));
+  }
+
+  lastLine(): number {
+    return this.#db.get<{ seq: number | null }>('SELECT max(seq) AS seq FROM logs WHERE run = ?', this.#run)?.seq ?? 0;
+  }
+
   finishedSteps(): number {
     const sql = `SELECT count(*) AS n FROM journal WHERE run = ? AND entry ->> 'kind' = 'step' AND entry ->> 'status' != 'running'`;
     return this.#db.get<{ n: number }>(sql, this.#run)?.n ?? 0;

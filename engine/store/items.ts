@@ -34,6 +34,10 @@ export class Items {
     this.#db.write(() => this.#db.run(sql, this.#space, JSON.stringify(key), JSON.stringify(value)));
   }
 
+  clear(): void {
+    this.#db.write(() => this.#db.run('DELETE FROM items WHERE space = ?', this.#space));
+  }
+
   delete(key: string): void {
     this.#db.write(() =>
       this.#db.run('DELETE FROM items WHERE space = ? AND key = ?', this.#space, JSON.stringify(key)),

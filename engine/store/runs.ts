@@ -3,7 +3,8 @@ import type { RunError } from '../run/interpreter/host.ts';
 import { Refusal } from '../values/errors.ts';
 import type { Database } from './database.ts';
 
-export const STATUSES = ['queued', 'running', 'waiting', 'succeeded', 'failed', 'cancelled'] as const;
+const LIVE = ['queued', 'running', 'waiting'] as const;
+export const STATUSES = [...LIVE, 'succeeded', 'failed', 'cancelled'] as const;
 export type Status = (typeof STATUSES)[number];
 
 /** A request to end a run early. */
@@ -58,8 +59,17 @@ export interface RunFilter {
 }
 
 const NEW_RUN = {
-  ...{ wake_at: null, paused_at: null, paused_ms: 0, crashes: 0, progress: 0, signals: 0, halt: null },
-  ...{ ended_at: null, error: null, message: null, outputs: null },
+  wake_at: null,
+  paused_at: null,
+  paused_ms: 0,
+  crashes: 0,
+  progress: 0,
+  signals: 0,
+  halt: null,
+  ended_at: null,
+  error: null,
+  message: null,
+  outputs: null,
 };
 
 type NewRun = Omit<RunRow, 'seq' | keyof typeof NEW_RUN>;
@@ -105,6 +115,15 @@ export class Runs {
     return this.#db.all<RunRow>(`SELECT * FROM runs WHERE ${where}`, ...values);
   }
 
+  /** As `select`, through the index of the runs that have not ended. */
+  selectLive(where: string, ...values: SQLInputValue[]): RunRow[] {
+    return this.#db.all<RunRow>(`SELECT * FROM runs INDEXED BY runs_live WHERE ${where}`, ...values);
+  }
+
+  liveCounts(): Record<string, number> {
+    return Object.fromEntries(LIVE.map((status) => [status, this.count('status = ? AND ended_at IS NULL', status)]));
+  }
+
   count(where: string, ...values: SQLInputValue[]): number {
     return this.#db.get<{ n: number }>(`SELECT count(*) AS n FROM runs WHERE ${where}`, ...values)?.n ?? 0;
   }
@@ -121,7 +140,7 @@ export class Runs {
 
   /** Newest first. */
   list({ workflow, status, before = Number.MAX_SAFE_INTEGER, limit }: RunFilter): RunRow[] {
-    const isLive = status === 'queued' || status === 'running' || status === 'waiting';
+    const isLive = LIVE.some((one) => one === status);
     const filters = Object.entries({ workflow, status }).flatMap(([column, value]) =>
       value ? [{ column, value }] : [],
     );

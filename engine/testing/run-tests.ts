@@ -1,7 +1,6 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { basename } from 'node:path';
 import { toTime } from '../expression/runtime/time.ts';
-import { Sources } from '../project/cache.ts';
 import { checkConfig } from '../project/config.ts';
 import { type Project, TEST_FILE } from '../project/project.ts';
 import type { Config } from '../project/settings.ts';
@@ -16,7 +15,6 @@ import { candidateFromGiven } from '../triggers/given-event.ts';
 import { Refusal, StepError } from '../values/errors.ts';
 import { brief, canonical, isObject, type Json, member } from '../values/json.ts';
 import { suggest } from '../values/suggest.ts';
-import { checkPlan } from '../workflow/check/plan.ts';
 import { Invalid, inOrder } from '../workflow/diagnostic.ts';
 import type { HashedPlan, Plan } from '../workflow/plan.ts';
 import { YamlDocument } from '../workflow/yaml/document.ts';
@@ -141,9 +139,7 @@ export async function runTestFile(project: Project, file: string): Promise<CaseR
     const config: Config = await (test.config
       ? checkConfig(project, document, ['tests', index, 'config'])
       : project.config());
-    const hashed = await (test.config
-      ? checkPlan({ project, config, sources: new Sources() }, workflow)
-      : project.plan(workflow));
+    const hashed = await (test.config ? project.check(workflow, config) : project.plan(workflow));
     checkNames(document, index, test, hashed.plan);
     const runtime = new Runtime(project, config);
     const problems = await runCase(runtime, hashed, test).catch((error) => {

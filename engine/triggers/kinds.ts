@@ -1,5 +1,5 @@
 import type { TriggerInfo } from '../contract/family.ts';
-import { anything, list, mapping, object, text } from '../contract/schema.ts';
+import { anything, duration, list, mapping, object, text } from '../contract/schema.ts';
 
 export const cron = {
   name: 'cron',
@@ -35,6 +35,9 @@ export const files = {
     text('A glob.', { minLength: 1 }),
     { minItems: 1 },
   ),
+  options: {
+    settle: duration('A file counts as fully written once it has not changed for this long.', { default: '2s' }),
+  },
   event: object({
     path: text('The file, relative to the project folder, with forward slashes.'),
     change: { description: 'Whether the file is new.', enum: ['added', 'changed'] },

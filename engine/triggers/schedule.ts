@@ -1,9 +1,14 @@
 import { CronExpressionParser } from 'cron-parser';
 import type { PlanTrigger } from '../workflow/plan.ts';
 
+/** Listing every time of a long gap could take minutes, so only this many are listed, the newest. */
+const MOST_DUE = 1000;
+
 export interface Schedule {
   /** The first time after `time`. */
   next(time: number): number;
+  /** The times from `first`, which is one, up to `now`, and the one after them. `more` says that older ones are left out. */
+  due(first: number, now: number): { times: number[]; next: number; more: boolean };
 }
 
 /** Throws with the cause if the expression or the zone is wrong. */
@@ -18,5 +23,18 @@ export function scheduleOf({ value, options }: Pick<PlanTrigger, 'value' | 'opti
   // Without a seed, H would pick another time on every parse.
   const parse = (time: number) =>
     CronExpressionParser.parse(expression, { tz, currentDate: time, hashSeed: expression });
-  return { next: (time) => parse(time).next().getTime() };
+  const next = (time: number): number => parse(time).next().getTime();
+  // Each time is computed from the one before, never from now: just after the clocks go forward, that would skip a run.
+  const due = (first: number, now: number, most = MOST_DUE): ReturnType<Schedule['due']> => {
+    const later = parse(first);
+    const times: number[] = [];
+    let time = first;
+    for (; time <= now && times.length < most; time = later.next().getTime()) times.push(time);
+    if (time > now) return { times: times.slice(-MOST_DUE), next: time, more: times.length > MOST_DUE };
+    for (let span = time - first; ; span *= 2) {
+      const recent = due(Math.max(first, next(now - span)), now, Infinity);
+      if (recent.times.length > 0) return { ...recent, more: true };
+    }
+  };
+  return { next, due };
 }

@@ -35,8 +35,15 @@ function partsOf(time: Date, timeZone: string): Record<string, string> {
   const digits = '2-digit';
   try {
     const format = new Intl.DateTimeFormat('en-US', {
-      ...{ timeZone, hourCycle: 'h23', weekday: 'short', year: 'numeric' },
-      ...{ month: digits, day: digits, hour: digits, minute: digits, second: digits },
+      timeZone,
+      hourCycle: 'h23',
+      weekday: 'short',
+      year: 'numeric',
+      month: digits,
+      day: digits,
+      hour: digits,
+      minute: digits,
+      second: digits,
     });
     return Object.fromEntries(format.formatToParts(time).map(({ type, value }) => [type, value]));
   } catch {

@@ -58,29 +58,38 @@ export function requestHalt(store: Store, run: RunRow, request: HaltRequest): Ru
   return store.runs.update(run, run.status === 'waiting' ? { halt, status: 'queued', wake_at: null } : { halt });
 }
 
-export function insertRun(store: Store, candidate: Candidate, admitter: Admitter, isFree: boolean): RunRow {
+function insertRun(store: Store, candidate: Candidate, admitter: Admitter, isFree: boolean): RunRow {
   const now = Date.now();
   const id = newRunId(now);
   const isClaimed = isFree && admitter.claim === true;
   const owner = (admitter.claim && !isClaimed ? undefined : admitter.owner) ?? null;
   store.savePlan(candidate);
   return store.runs.insert({
-    ...{
-      id,
-      workflow: candidate.plan.main.name,
-      plan: candidate.hash,
-      project: admitter.project,
-      supplier: admitter.supplier,
-    },
-    ...{ trigger: candidate.trigger, url: `${admitter.baseUrl}/runs/${id}`, status: isClaimed ? 'running' : 'queued' },
-    ...{
-      ...keyOf(candidate),
-      holds: Number(isFree),
-      owner,
-      fence: Number(isClaimed),
-      lease_until: owner === null ? null : now + LEASE_MS,
-    },
-    ...{ created_at: now, started_at: isClaimed ? now : null, inputs: store.storeValue(id, candidate.inputs) },
+    id,
+    workflow: candidate.plan.main.name,
+    plan: candidate.hash,
+    project: admitter.project,
+    supplier: admitter.supplier,
+    trigger: candidate.trigger,
+    url: `${admitter.baseUrl}/runs/${id}`,
+    status: isClaimed ? 'running' : 'queued',
+    ...keyOf(candidate),
+    holds: Number(isFree),
+    owner,
+    fence: Number(isClaimed),
+    lease_until: owner === null ? null : now + LEASE_MS,
+    created_at: now,
+    started_at: isClaimed ? now : null,
+    inputs: store.storeValue(id, candidate.inputs),
+  });
+}
+
+/** Stores a run that `overlap: skip` has turned away, as cancelled. */
+export function recordSkipped(store: Store, candidate: Candidate, admitter: Admitter, holder: string): RunRow {
+  const message = `The run ${holder} has the same concurrency key, and this workflow skips runs that overlap.`;
+  return store.runs.end(insertRun(store, candidate, admitter, false), {
+    status: 'cancelled',
+    error: JSON.stringify({ step: '', code: 'skipped', message }),
   });
 }
 

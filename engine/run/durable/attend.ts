@@ -1,9 +1,10 @@
 import type { RunRow } from '../../store/runs.ts';
 import { pause } from '../../system/timer.ts';
 import type { Watcher } from '../journal.ts';
-import { admit, type Candidate, insertRun } from './admission.ts';
+import { admit, type Candidate, recordSkipped } from './admission.ts';
 import { claim, requeueAbandoned } from './claim.ts';
 import type { Engine } from './engine.ts';
+import { Follower } from './follower.ts';
 import { isAbandoned, liveServer } from './owner.ts';
 
 const POLL_MS = 50;
@@ -24,11 +25,7 @@ export function submit(
     const admission = admit(store, candidate, admitter);
     if (admission.outcome === 'started') return admission.row;
     if (admission.outcome === 'duplicate') return store.runs.require(admission.run);
-    const message = `The run ${admission.run} has the same concurrency key, and this workflow skips runs that overlap.`;
-    return store.runs.end(insertRun(store, candidate, admitter, false), {
-      status: 'cancelled',
-      error: JSON.stringify({ step: '', code: 'skipped', message }),
-    });
+    return recordSkipped(store, candidate, admitter, admission.run);
   });
 }
 
@@ -53,19 +50,10 @@ function take(engine: Engine, id: string, watcher?: Watcher): Promise<RunRow> | 
 
 /** Shows what another process writes to a run. */
 function follower(engine: Engine, run: RunRow, watcher: Watcher): () => void {
-  const entries = engine.store.entries(run);
-  const seen = new Map<string, string>();
-  const since = Date.now() - POLL_MS;
-  let line = 0;
+  const news = new Follower(engine.store, run).skipPast();
   return () => {
-    for (const entry of entries.all({ since })) {
-      if (seen.get(entry.path) !== entry.status) watcher.entry?.(entry);
-      seen.set(entry.path, entry.status);
-    }
-    for (const one of entries.lines(line, 1000)) {
-      if (one.at >= since) watcher.log?.(one);
-      line = one.seq;
-    }
+    for (const entry of news.entries()) watcher.entry?.(entry);
+    for (const line of news.lines()) watcher.log?.(line);
   };
 }
 

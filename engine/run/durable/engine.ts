@@ -9,6 +9,7 @@ import type { Watcher } from '../journal.ts';
 import { Runtime } from '../runtime.ts';
 import type { Admitter } from './admission.ts';
 import { Execution } from './execution.ts';
+import { queueNotice } from './notify.ts';
 import { LEASE_MS, liveServer, newOwner, RENEW_MS } from './owner.ts';
 
 /** How often an owner looks for a cancel or an answer from another process. */
@@ -31,7 +32,7 @@ export class Engine {
   /** Told of a run whose status this process has changed, once that is on disk. */
   readonly listeners = new Set<(run: RunRow) => void>();
   /** Called in the write in which a run ends or starts to wait. */
-  onRest: ((run: RunRow) => void) | undefined;
+  readonly onRest = (run: RunRow): void => queueNotice(this.store, this.runtime, run);
   readonly #holdSleepsMs: number;
   readonly #timer: NodeJS.Timeout;
   #renewedAt = Date.now();
@@ -52,9 +53,9 @@ export class Engine {
   }
 
   /** Who admits a run here. The link to it points at the server that is up, or else at where one would be. */
-  admitter(): Admitter {
+  admitter(serverUrl?: string): Admitter {
     const { url, port } = sectionOf(this.runtime.config, server);
-    const baseUrl = url?.replace(/\/+$/, '') ?? liveServer(this.store)?.url ?? `http://127.0.0.1:${port}`;
+    const baseUrl = url?.replace(/\/+$/, '') ?? serverUrl ?? liveServer(this.store)?.url ?? `http://127.0.0.1:${port}`;
     return { project: this.runtime.project.projectDir, supplier: this.supplier, baseUrl };
   }
 

@@ -12,6 +12,9 @@ import { Resources } from '../resources.ts';
 import type { Runtime } from '../runtime.ts';
 import { markerOf } from '../step/context.ts';
 
+/** Leaving the process closes what a run has open, such as its browser page, so then it stays for longer sleeps. */
+const HELD_WITH_RESOURCES_MS = 15 * 60_000;
+
 export interface ExecutionSetting {
   store: Store;
   runtime: Runtime;
@@ -72,7 +75,11 @@ export class Execution {
         resources: this.#resources,
         budget: this.#budget,
       },
-      { pausedMs: run.paused_ms, holdSleepsMs, onIdle: (idle) => this.#park(idle) },
+      {
+        pausedMs: run.paused_ms,
+        holdSleepsMs: () => Math.max(holdSleepsMs, this.#resources.size > 0 ? HELD_WITH_RESOURCES_MS : 0),
+        onIdle: (idle) => this.#park(idle),
+      },
     );
     this.notice(run);
     this.#interpret().then(

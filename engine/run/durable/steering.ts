@@ -128,14 +128,12 @@ export async function resumeRun(engine: Engine, id: string, { from, reload, keep
     if (edited) store.savePlan(edited);
     const now = Date.now();
     return store.runs.update(run, {
-      ...{
-        status: 'queued',
-        owner: keep ? engine.owner : null,
-        lease_until: keep ? now + LEASE_MS : null,
-        fence: run.fence + 1,
-        crashes: 0,
-        wake_at: null,
-      },
+      status: 'queued',
+      owner: keep ? engine.owner : null,
+      lease_until: keep ? now + LEASE_MS : null,
+      fence: run.fence + 1,
+      crashes: 0,
+      wake_at: null,
       ...(run.status === 'running' && { paused_at: Math.min(now, (run.lease_until ?? now) - LEASE_MS) }),
       ...(isRewound && { halt: null, error: null, message: null, outputs: null }),
       ...(run.ended_at !== null && { holds: Number(store.runs.isKeyFree(run)), ended_at: null }),

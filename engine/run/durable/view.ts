@@ -43,16 +43,18 @@ export function viewOf({
   endedAt,
 }: Entry): StepView {
   return {
-    ...{
-      path,
-      action,
-      name,
-      status,
-      effect,
-      started_at: new Date(startedAt).toISOString(),
-      ended_at: isoTime(endedAt),
-    },
+    path,
+    action,
+    name,
+    status,
+    effect,
+    started_at: new Date(startedAt).toISOString(),
+    ended_at: isoTime(endedAt),
     args: args === undefined || args.startsWith('sha256:') ? args : JSON.parse(args),
-    ...{ output, error: error && { code: error.code, message: error.message }, reason, tokens, artifacts },
+    output,
+    error: error && { code: error.code, message: error.message },
+    reason,
+    tokens,
+    artifacts,
   };
 }

@@ -39,7 +39,13 @@ async function tryPatterns({ patterns }: Compilation): Promise<void> {
 export async function checkPlan(setting: Setting, file: string, text?: Uint8Array): Promise<HashedPlan> {
   const callees = new Map<string, CheckedWorkflow | undefined>();
   const all: Compilation = {
-    ...{ ...setting, diagnostics: [], stack: [], secrets: new Set(), effects: new Set(), needs: {}, patterns: [] },
+    ...setting,
+    diagnostics: [],
+    stack: [],
+    secrets: new Set(),
+    effects: new Set(),
+    needs: {},
+    patterns: [],
     async callee(other) {
       if (!callees.has(other)) callees.set(other, await checkFile(all, other));
       return callees.get(other);

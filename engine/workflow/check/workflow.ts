@@ -151,13 +151,16 @@ export async function checkWorkflow(unit: Unit): Promise<CheckedWorkflow | undef
     placeFor(outputsScope(body, start), WORKFLOW.properties.outputs),
   );
   const workflow = {
-    ...{ name, file, description: typeof raw.description === 'string' ? raw.description.trim() : undefined },
-    ...{ inputs: inputs as JsonObject, timeout: timeout?.template, steps: body.steps, finally: cleanup.steps },
-    ...{
-      outputs: outputs.template,
-      outputsLine: document.lineOf(['outputs']),
-      outputSchema: schemaOfType(outputs.type) as JsonObject,
-    },
+    name,
+    file,
+    description: typeof raw.description === 'string' ? raw.description.trim() : undefined,
+    inputs: inputs as JsonObject,
+    timeout: timeout?.template,
+    steps: body.steps,
+    finally: cleanup.steps,
+    outputs: outputs.template,
+    outputsLine: document.lineOf(['outputs']),
+    outputSchema: schemaOfType(outputs.type) as JsonObject,
     clock: unit.clockReads > 0 || undefined,
   };
   const budget = isObject(raw.budget) ? { tokens: Number(raw.budget.tokens) } : undefined;

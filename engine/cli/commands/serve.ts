@@ -1,0 +1,59 @@
+import { once } from 'node:events';
+import { TOKEN_VARIABLE, tokenFile } from '../../server/http/guard.ts';
+import { type Address, type RunningServer, startServer } from '../../server/server.ts';
+import { statusOf } from '../../server/status.ts';
+import { readIfPresent } from '../../system/files.ts';
+import { messageOf, Refusal } from '../../values/errors.ts';
+import { EXIT, type Invocation } from '../invocation.ts';
+import { columns, indent, isTerminal, print, say } from '../output.ts';
+import { onSignals } from '../session.ts';
+
+function addressOf(text: string | undefined): Address | undefined {
+  if (text === undefined) return undefined;
+  const [, host, port] = /^(?:\[?(.*?)\]?:)?(\d{1,5})$/.exec(text) ?? [];
+  if (port === undefined || Number(port) > 65535)
+    throw new Refusal('invalid', `--hooks takes HOST:PORT, such as 0.0.0.0:7421, not "${text}".`);
+  return { host: host || '127.0.0.1', port: Number(port) };
+}
+
+async function greeting({ service, guard, url, hooksUrl }: RunningServer): Promise<string> {
+  const { triggers } = await statusOf(service);
+  const rows = triggers.map(({ workflow, kind, armed, detail, next }) => [
+    armed ? 'armed' : 'not armed',
+    workflow,
+    kind,
+    next ? `${detail}, next at ${next}` : detail,
+  ]);
+  const file = tokenFile(service.store.dir);
+  return [
+    `listening on ${url}`,
+    ...(hooksUrl ? [`hooks only on ${hooksUrl}`] : []),
+    `the token is in ${readIfPresent(file)?.toString().trim() === guard.token ? file : TOKEN_VARIABLE}`,
+    rows.length > 0 ? `triggers:\n${indent(columns(rows))}` : 'no triggers',
+  ].join('\n');
+}
+
+export async function serve(invocation: Invocation): Promise<number> {
+  const options = {
+    host: invocation.text('host'),
+    port: invocation.whole('port', 0, 65535),
+    hooks: addressOf(invocation.text('hooks')),
+  };
+  const stop = new AbortController();
+  const stopped = once(stop.signal, 'abort');
+  // A second signal ends the process at once, which the next start recovers from like any crash.
+  const onSignal = (earlier: number): void => (earlier > 0 ? process.exit(EXIT.failed) : stop.abort());
+  await onSignals(onSignal, async () => {
+    const server = await startServer(invocation.project, { ...options, write: say, forPeople: isTerminal('stderr') });
+    const { log } = server.service;
+    // A user's step that throws after it has returned must not take every other run down with it.
+    process.on('uncaughtException', (error) =>
+      log('error', 'uncaught error', { problem: error?.stack ?? messageOf(error) }),
+    );
+    print(await greeting(server));
+    await stopped;
+    log('info', 'draining', { runs: server.service.engine.executions.size });
+    await server.close();
+  });
+  return EXIT.succeeded;
+}

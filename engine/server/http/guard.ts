@@ -1,0 +1,84 @@
+import { randomBytes } from 'node:crypto';
+import { readFileSync, writeFileSync } from 'node:fs';
+import type { IncomingMessage } from 'node:http';
+import { isIP } from 'node:net';
+import { hostname } from 'node:os';
+import { join } from 'node:path';
+import { sameSecret } from '../../contract/signatures.ts';
+import { sectionOf, server } from '../../project/settings.ts';
+import { readIfPresent } from '../../system/files.ts';
+import { Refusal } from '../../values/errors.ts';
+import type { Service } from '../service.ts';
+
+export const TOKEN_VARIABLE = 'TIDEGATE_TOKEN';
+
+export const tokenFile = (stateDir: string): string => join(stateDir, 'token');
+
+/** `TIDEGATE_TOKEN`, or the token that was made at the first start. */
+export async function loadToken({ runtime, store }: Service): Promise<string> {
+  const given = await runtime.secrets.get(TOKEN_VARIABLE);
+  if (given) return given;
+  const file = tokenFile(store.dir);
+  // Under the store's lock, since two servers may start at once.
+  store.db.write(() => {
+    if (!readIfPresent(file)?.toString().trim())
+      writeFileSync(file, `${randomBytes(32).toString('base64url')}\n`, { mode: 0o600, flush: true });
+  });
+  const token = readFileSync(file, 'utf8').trim();
+  runtime.secrets.add(TOKEN_VARIABLE, token);
+  return token;
+}
+
+export function bearerOf(request: IncomingMessage): string | undefined {
+  return /^Bearer +(.*)$/i.exec(request.headers.authorization ?? '')?.[1];
+}
+
+/** Decides who may use the routes behind the token. */
+export class Guard {
+  readonly token: string;
+  readonly #service: Service;
+  readonly #names: ReadonlySet<string>;
+  readonly #isLoopback: boolean;
+
+  constructor(service: Service, token: string, boundHost: string) {
+    this.token = token;
+    this.#service = service;
+    this.#isLoopback = /^(127\.|::1$|localhost$)/.test(boundHost);
+    this.#names = new Set([
+      '127.0.0.1',
+      'localhost',
+      '[::1]',
+      boundHost.toLowerCase(),
+      ...(this.#isLoopback ? [] : [hostname().toLowerCase()]),
+    ]);
+  }
+
+  /** A page of another site must not reach the server, either directly or under a name of its own that resolves here. */
+  checkOrigin({ headers }: IncomingMessage): void {
+    const { host = '', origin } = headers;
+    const name = host.replace(/:\d+$/, '').toLowerCase();
+    const { url } = sectionOf(this.#service.runtime.config, server);
+    const known = url && URL.canParse(url) ? new URL(url) : undefined;
+    const isOwnAddress = !this.#isLoopback && isIP(name.replace(/^\[|\]$/g, '')) !== 0;
+    if (!this.#names.has(name) && name !== known?.hostname && !isOwnAddress) {
+      throw new Refusal(
+        'forbidden',
+        `The host "${name}" is not this server's. To reach it under that name, set server.url in tidegate.yml.`,
+      );
+    }
+    if (origin !== undefined && origin !== `http://${host}` && origin !== known?.origin)
+      throw new Refusal('forbidden', 'Requests from other sites are not taken.');
+  }
+
+  hasToken(request: IncomingMessage): boolean {
+    return sameSecret(bearerOf(request), this.token);
+  }
+
+  checkToken(request: IncomingMessage): void {
+    if (!this.hasToken(request))
+      throw new Refusal(
+        'unauthorized',
+        'Give the token as "Authorization: Bearer TOKEN". "tidegate serve" says where it is.',
+      );
+  }
+}
