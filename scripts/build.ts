@@ -65,7 +65,7 @@ writeFileSync(join(DIST, 'THIRD-PARTY.txt'), thirdPartyNotices([metafile]));
 const schemas: Schema[] = [
   ...[WORKFLOW, STEP_MODIFIERS, META_SCHEMA, STEP_DEFINITION, TEST_FILE_SCHEMA, catalog.config, fieldsSchema({}), {}],
   ...Object.values(CONTROL_ACTIONS),
-  ...ROUTES.flatMap(({ doc }) => doc?.body ?? []),
+  ...ROUTES.map(({ doc }) => doc?.body ?? {}),
   ...Object.values(catalog.steps).flatMap(({ input, output }) => [input, output]),
   ...Object.values(catalog.triggers).flatMap((kind) => [triggerSchema(kind), kind.event ?? {}]),
 ];

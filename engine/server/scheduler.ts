@@ -7,8 +7,9 @@ import type { RunRow } from '../store/runs.ts';
 import { messageOf } from '../values/errors.ts';
 import type { Log } from './log.ts';
 
-/** A run whose process has died this often runs apart from others like it, so that only the cause is blamed. */
+/** Runs whose process has died this often start one by one, each alone for a while, so that only the cause is blamed. */
 const SUSPECT_CRASHES = 2;
+const PROBATION_MS = 3000;
 const SWEEP_MS = 1000;
 
 const READY = `status = 'queued' AND holds = 1 AND ended_at IS NULL AND owner IS NULL AND project = ? AND supplier = ? AND crashes < ?`;
@@ -22,6 +23,7 @@ export class Scheduler {
   #hasBacklog = true;
   #isPumping = false;
   #isStopped = false;
+  #suspect: { run: RunRow; since: number } | undefined;
   #sweptAt = 0;
   #awakeSince = -Infinity;
 
@@ -70,7 +72,8 @@ export class Scheduler {
 
   #next(): RunRow | undefined {
     const { store, executions } = this.#engine;
-    const hasSuspect = [...executions.values()].some(({ run }) => run.crashes >= SUSPECT_CRASHES);
+    const hasSuspect =
+      this.#suspect && executions.has(this.#suspect.run.id) && performance.now() - this.#suspect.since < PROBATION_MS;
     const values = [
       this.admitter.project,
       this.admitter.supplier,
@@ -79,6 +82,14 @@ export class Scheduler {
     const after = (workflow: string) =>
       store.runs.selectLive(`${READY} AND workflow > ? ORDER BY workflow, seq LIMIT 1`, ...values, workflow)[0];
     return after(this.#lastWorkflow) ?? after('');
+  }
+
+  /** The suspect before this one has lasted alone, so the next death is not counted against it. */
+  #suspectNext(run: RunRow): void {
+    const { store, executions } = this.#engine;
+    const cleared = this.#suspect?.run;
+    if (cleared && executions.has(cleared.id)) store.runs.update(cleared, { crashes: cleared.crashes - 1 });
+    this.#suspect = { run, since: performance.now() };
   }
 
   #pumpSoon(): void {
@@ -103,6 +114,7 @@ export class Scheduler {
         (store.db.isWriting || this.#next()) &&
         store.db.write(() => {
           const next = this.#next();
+          if (next && next.crashes >= SUSPECT_CRASHES) this.#suspectNext(next);
           return next && claim(store, next, owner);
         });
       this.#hasBacklog = Boolean(run);

@@ -95,7 +95,7 @@ export class Service {
   }
 
   /** Repeats a chore until the service closes. A failure is logged when it first appears, and the chore goes on. */
-  every(ms: number, name: string, chore: () => void | Promise<unknown>): void {
+  every(ms: number, name: string, chore: () => unknown): void {
     let timer: NodeJS.Timeout | undefined;
     let problem: string | undefined;
     const once = async (): Promise<void> => {

@@ -37,8 +37,9 @@ function parseBody(bytes: Uint8Array, type = ''): Json {
   const text = textOf(bytes);
   if (text.trim() === '') return {};
   const isForm = /x-www-form-urlencoded/i.test(type);
-  // curl labels everything a form unless it is told otherwise.
-  if (/json/i.test(type) || ((isForm || type === '') && /^\s*[[{]/.test(text))) return parseJson(text);
+  // Unless they are told otherwise, curl labels JSON as a form, and fetch as plain text.
+  const looksLikeJson = isForm ? /^\s*[[{]/.test(text) : /^\s*(\{\s*["}]|\[\s*[[{"\]])/.test(text);
+  if (/json/i.test(type) || looksLikeJson) return parseJson(text);
   if (!isForm) return text;
   const fields = new Map<string, string[]>();
   for (const [name, value] of new URLSearchParams(text)) if (!fields.get(name)?.push(value)) fields.set(name, [value]);
