@@ -99,6 +99,32 @@ export const notify = defineSection(
   ),
 );
 
+export const mcp = defineSection(
+  'mcp',
+  object(
+    {
+      enabled: flag('With false, tidegate serve has no /mcp.', { default: true }),
+      wait: duration('How long a call stays with a run before it gives the id. Clients give up after 60s.', {
+        default: '45s',
+      }),
+      elicit: flag("Puts approvals to the person in the client's own dialog, where it has one.", { default: true }),
+      tokens: list('Bearer tokens that open /mcp and nothing else.', text('A token.', { minLength: 8 }), {
+        default: [],
+      }),
+      clients: mapping(
+        'OAuth clients for the client_credentials grant, by id.',
+        text('Its secret.', { minLength: 8 }),
+        {
+          default: {},
+        },
+      ),
+      token_lifetime: duration('How long an OAuth access token lasts.', { default: '1h' }),
+    },
+    {},
+    { description: 'How models reach the workflows.', default: {} },
+  ),
+);
+
 export const ENGINE_SECTIONS: readonly Section[] = [
   repos,
   vars,
@@ -108,6 +134,7 @@ export const ENGINE_SECTIONS: readonly Section[] = [
   server,
   retention,
   notify,
+  mcp,
 ];
 
 export function sectionOf<S extends Schema>(config: Config, section: Section<S>): Infer<S> {

@@ -4,6 +4,7 @@ import { atMost } from '../system/timer.ts';
 import { Guard, loadToken } from './http/guard.ts';
 import { type Listener, listen } from './http/listener.ts';
 import type { Site } from './http/route.ts';
+import { McpEndpoint, type McpOptions } from './mcp/endpoint.ts';
 import { Metrics } from './metrics.ts';
 import { HOOK_ROUTES, ROUTES } from './routes.ts';
 import { Service, type ServiceOptions } from './service.ts';
@@ -18,6 +19,7 @@ export interface Address {
 export interface ServerOptions extends ServiceOptions, Partial<Address> {
   /** A second listener that has only `/hooks`. */
   hooks?: Address;
+  mcp?: McpOptions;
 }
 
 export interface RunningServer extends Site {
@@ -42,6 +44,7 @@ async function stop(service: Service, listeners: readonly Listener[]): Promise<v
 export async function startServer(project: Project, options: ServerOptions): Promise<RunningServer> {
   const { host = '127.0.0.1', hooks } = options;
   const service = await Service.open(project, options);
+  service.mcp = new McpEndpoint(service, options.mcp);
   const listeners: Listener[] = [];
   try {
     const site = { service, guard: new Guard(service, await loadToken(service), host), metrics: new Metrics(service) };

@@ -19,6 +19,7 @@ import type { Json } from '../values/json.ts';
 import { RunFeed } from './feed.ts';
 import { startHotReload } from './hot-reload.ts';
 import { createLog, type Log } from './log.ts';
+import type { McpEndpoint } from './mcp/endpoint.ts';
 import { Registry } from './registry.ts';
 import { Scheduler } from './scheduler.ts';
 
@@ -48,6 +49,8 @@ export class Service {
   /** By kind of trigger. */
   readonly families = new Map<string, FamilySource>();
   readonly startedAt = Date.now();
+  /** Set by whoever offers this service over MCP. */
+  mcp: McpEndpoint | undefined;
   readonly #closing = new AbortController();
   readonly #parts: Closable[] = [];
 

@@ -3,6 +3,7 @@ import type { Health } from '../triggers/family.ts';
 import { scheduleOf } from '../triggers/schedule.ts';
 import { secretNameOf } from '../triggers/webhook.ts';
 import type { Diagnostic } from '../workflow/diagnostic.ts';
+import type { McpStatus } from './mcp/endpoint.ts';
 import type { Armed } from './registry.ts';
 import type { Service } from './service.ts';
 
@@ -15,6 +16,7 @@ export type ServerStatus = {
   runs: Record<string, number>;
   triggers: TriggerStatus[];
   sources: Health[];
+  mcp?: McpStatus;
   diagnostics: Diagnostic[];
 };
 
@@ -52,6 +54,7 @@ export async function statusOf(service: Service): Promise<ServerStatus> {
     runs: store.runs.liveCounts(),
     triggers: await Promise.all(registry.armed().map((armed) => triggerStatus(service, armed))),
     sources: [...families.values()].flatMap(({ health }) => [...health.values()]),
+    mcp: service.mcp?.status(),
     diagnostics: [
       ...registry.configDiagnostics,
       ...[...registry.workflows.values()].flatMap(({ diagnostics }) => diagnostics),

@@ -149,6 +149,12 @@ export const SHAPES = {
         at: time('When.'),
       }),
     ),
+    mcp: object({
+      enabled: flag('The server answers MCP clients.'),
+      path: text('Where, on this server.'),
+      tools: list('What a model can call.', text("A tool's name.")),
+      sessions: integer('How many clients have a session.'),
+    }),
     diagnostics: list('The mistakes in the config and the workflows.', Diagnostic),
   }),
 } satisfies Record<string, Schema>;
