@@ -1,4 +1,4 @@
-import { defineSection, duration, list, object, scalar, text } from '../../engine/contract/index.ts';
+import { defineSection, duration, flag, list, object, scalar, text } from '../../engine/contract/index.ts';
 
 export const FORGE_TYPES = ['github', 'gitlab', 'gitea'] as const;
 
@@ -20,6 +20,7 @@ const forge = object(
   },
   {
     url: text('Its web address. The default is github.com or gitlab.com; Gitea has none.', address),
+    enabled: flag('With false, this forge is never contacted.'),
     api_url: text('The root of its API, where that is not in the usual place.', address),
     token: text('An access token, as ${{ secrets.NAME }}.'),
     app,

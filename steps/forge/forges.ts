@@ -41,7 +41,8 @@ export function forgesOf(context: Pick<ProjectContext, 'config'>): Forge[] {
   const implied = (['github', 'gitlab'] as const).map((type) =>
     completed({ type, poll: [], poll_interval: '' }, false),
   );
-  return [...configured, ...implied.filter(({ url }) => !configured.some((forge) => forge.url === url))];
+  const all = [...configured, ...implied.filter(({ url }) => !configured.some((forge) => forge.url === url))];
+  return all.filter(({ enabled }) => enabled !== false);
 }
 
 export const isPublic = (forge: Forge): boolean => forge.url === PUBLIC_URLS[forge.type];
