@@ -8,17 +8,17 @@ import { workflowEditorSchema } from '../workflow/editor-schema.ts';
 import { print, shortPath } from './output.ts';
 
 /** Writes a file unless there is one. A person's file is never replaced. */
-export function create(file: string, content: string | Uint8Array): void {
+export function create(file: string, content: string | Uint8Array, report = print): void {
   const exists = existsSync(file);
   if (!exists) {
     mkdirSync(dirname(file), { recursive: true });
     writeFileSync(file, content, { flag: 'wx' });
   }
-  print(`${exists ? 'kept ' : 'wrote'}  ${shortPath(file)}`);
+  report(`${exists ? 'kept ' : 'wrote'}  ${shortPath(file)}`);
 }
 
 /** Writes the schemas that the `$schema` lines point at, with the project's own steps in them. */
-export async function writeEditorSchemas(project: Project): Promise<void> {
+export async function writeEditorSchemas(project: Project, report = print): Promise<void> {
   const own = [...(await findUserSteps(project, new Sources())).steps.values()].map(({ info }) => info);
   const workflow = workflowEditorSchema(
     [...Object.values(project.catalog.steps), ...own],
@@ -35,6 +35,6 @@ export async function writeEditorSchemas(project: Project): Promise<void> {
     const file = join(dir, `${name}.schema.json`);
     // The project may keep schemas of its own under these names.
     if (existsSync(file) && readFileSync(file, 'utf8').includes('"title": "Tidegate ')) writeFileSync(file, content);
-    else create(file, content);
+    else create(file, content, report);
   }
 }

@@ -4,7 +4,7 @@ import { secretReference } from '../expression/runtime/template.ts';
 import { secretName, splitTemplate } from '../expression/split.ts';
 import { explain } from '../schema/explain.ts';
 import { schemaAt } from '../schema/navigate.ts';
-import { type JsonObject, mapStrings, mapValues, type Pointer, valueAt } from '../values/json.ts';
+import { isObject, type JsonObject, mapStrings, mapValues, type Pointer, valueAt } from '../values/json.ts';
 import { Invalid, inOrder } from '../workflow/diagnostic.ts';
 import { YamlDocument } from '../workflow/yaml/document.ts';
 import type { Sources } from './cache.ts';
@@ -53,12 +53,18 @@ function withSecrets(
   return parts.join('');
 }
 
-/** Checks a config and fills in its defaults. `document` holds it at `base`. Throws `Invalid`. */
-export async function checkConfig(project: Project, document: YamlDocument, base: Pointer = []): Promise<Config> {
+/** Checks a config and fills in its defaults. `document` holds it at `base`, and `extend` adds to that. Throws `Invalid`. */
+export async function checkConfig(
+  project: Project,
+  document: YamlDocument,
+  base: Pointer = [],
+  extend = (written: JsonObject): JsonObject => written,
+): Promise<Config> {
   const schema = project.catalog.config;
   // A section whose entries are all commented out is an empty section.
-  const values = JSON.parse(JSON.stringify(valueAt(document.value, base) ?? {}));
-  for (const key of Object.keys(values)) if (values[key] === null) delete values[key];
+  const written = JSON.parse(JSON.stringify(valueAt(document.value, base) ?? {}));
+  for (const key of Object.keys(written)) if (written[key] === null) delete written[key];
+  const values = isObject(written) ? extend(written as JsonObject) : written;
   const errors = (await project.validators.get(schema))(values);
   document.reportProblems(base, explain(schema, values, errors, 'the config'));
   const pointers = exposedPointers(project);

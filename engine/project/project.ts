@@ -25,7 +25,10 @@ export function workflowsIn(dir: string, names = listIfPresent(dir)): Map<string
   return new Map(files.map((name) => [workflowName(name), join(dir, name)]));
 }
 
-/** A folder with `tidegate.yml`, `workflows/` and `steps/`, all of them optional. */
+/**
+ * A folder with `tidegate.yml`, `workflows/` and `steps/`, all of them optional. The engine asks it where things are,
+ * so that a subclass can add folders or hold files back.
+ */
 export class Project implements Folders {
   readonly projectDir: string;
   readonly homeDir: string;
@@ -48,6 +51,34 @@ export class Project implements Folders {
     return this.#catalog;
   }
 
+  /** Where the workflows that are not bundled lie, first match first. */
+  get workflowDirs(): string[] {
+    return [this.workflowsDir];
+  }
+
+  get stepDirs(): string[] {
+    return [join(this.projectDir, 'steps')];
+  }
+
+  get dotenvFile(): string | undefined {
+    return join(this.projectDir, '.env');
+  }
+
+  /** Keeps apart the cached plans of projects that read one folder in different ways. */
+  protected get variant(): string {
+    return '';
+  }
+
+  /** Whether the code in a step's file may run. */
+  mayLoad(_file: string): boolean {
+    return true;
+  }
+
+  /** Whether a server arms the triggers of this kind in a workflow's file. */
+  arms(_file: string, _kind: string): boolean {
+    return true;
+  }
+
   /** Throws `Invalid`. */
   config(sources = new Sources()): Promise<Config> {
     return cached(this.stateDir, 'config', sources, async () => {
@@ -59,7 +90,7 @@ export class Project implements Folders {
   /** The folders in which a name is looked up, first match first. A file outside the project sees its neighbours. */
   searchPath(beside?: string): string[] {
     const own = beside === undefined || dirname(beside) === BUNDLED_DIR ? [] : [dirname(beside)];
-    return [...new Set([...own, this.workflowsDir, BUNDLED_DIR])];
+    return [...new Set([...own, ...this.workflowDirs, BUNDLED_DIR])];
   }
 
   /** Name to file. The project's workflow replaces the bundled one of that name. */
@@ -86,7 +117,7 @@ export class Project implements Folders {
 
   /** The checked plan of a workflow file. Throws `Invalid` with every mistake in it. */
   plan(file: string, sources = new Sources()): Promise<HashedPlan> {
-    return cached(this.stateDir, `plan ${file}`, sources, async () => {
+    return cached(this.stateDir, `plan ${file}${this.variant}`, sources, async () => {
       const ofConfig = new Sources();
       const config = await this.config(ofConfig).finally(() => Object.assign(sources.seen, ofConfig.seen));
       return this.check(file, config, sources);

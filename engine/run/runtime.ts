@@ -13,9 +13,10 @@ import { SECRET_LIKE, Secrets } from './secrets.ts';
 
 export const LOCAL_SERVICES: Services = { name: 'local' };
 
-async function findDefinition(source: StepSource, name: string): Promise<AnyStep> {
+async function findDefinition(project: Project, source: StepSource, name: string): Promise<AnyStep> {
   let cause = '';
   try {
+    if ('file' in source && !project.mayLoad(source.file)) throw new Error('Nobody has agreed to it as it is now.');
     const step =
       'family' in source
         ? (await loadFamily(source.family)).steps.find((one) => one.name === name)
@@ -48,7 +49,7 @@ export class Runtime {
   constructor(project: Project, config: Config, services: Services = LOCAL_SERVICES) {
     this.project = project;
     this.config = config;
-    this.secrets = new Secrets(project.projectDir, services);
+    this.secrets = new Secrets(project, services);
     const { projectDir, stateDir, homeDir } = project;
     const { signal } = this.#closing;
     this.context = {
@@ -95,7 +96,7 @@ export class Runtime {
     const known = this.#definitions.get(name);
     if (known) return known;
     const former = this.#former.get(name);
-    const loading = findDefinition(source, name).catch((error) => former ?? Promise.reject(error));
+    const loading = findDefinition(this.project, source, name).catch((error) => former ?? Promise.reject(error));
     this.#definitions.set(name, loading);
     loading.catch(() => this.#definitions.delete(name));
     return loading;
@@ -103,7 +104,8 @@ export class Runtime {
 
   /** Another workflow's secret is as secret as this one's, whatever its name. */
   #secretsOfProject(): string[] {
-    return [...workflowsIn(this.project.workflowsDir).values()].flatMap((file) => {
+    const files = this.project.workflowDirs.flatMap((dir) => [...workflowsIn(dir).values()]);
+    return files.flatMap((file) => {
       try {
         return [
           ...readFileSync(file, 'latin1')

@@ -1,4 +1,3 @@
-import { join } from 'node:path';
 import type { Services } from '../contract/context.ts';
 import { readIfPresent } from '../system/files.ts';
 import { codeOf, messageOf, Refusal, StepError } from '../values/errors.ts';
@@ -36,9 +35,11 @@ function formsOf(value: string): string[] {
   );
 }
 
+type DotenvSource = { readonly dotenvFile: string | undefined };
+
 /** Finds secrets by name, and masks the value of every one that it has seen. */
 export class Secrets {
-  readonly #projectDir: string;
+  readonly #source: DotenvSource;
   readonly #services: Services;
   readonly #names = new Set<string>();
   /** Each form of a value, to the name of its secret. */
@@ -48,8 +49,8 @@ export class Secrets {
   /** The length of the longest form. */
   longest = 0;
 
-  constructor(projectDir: string, services: Services) {
-    this.#projectDir = projectDir;
+  constructor(source: DotenvSource, services: Services) {
+    this.#source = source;
     this.#services = services;
   }
 
@@ -63,8 +64,8 @@ export class Secrets {
   }
 
   async #readDotenv(): Promise<Record<string, string>> {
-    const file = join(this.#projectDir, '.env');
-    const values = (await readDotenv(file)) ?? {};
+    const file = this.#source.dotenvFile;
+    const values = (file === undefined ? undefined : await readDotenv(file)) ?? {};
     for (const [name, value] of Object.entries(values)) if (SECRET_LIKE.test(name)) this.add(name, value);
     return values;
   }

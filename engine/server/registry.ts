@@ -116,8 +116,8 @@ export class Registry {
 
   /** The files and folders on which the config and the plans depend. */
   get sources(): string[] {
-    const { projectDir, workflowsDir } = this.#runtime.project;
-    const folders = [workflowsDir, join(projectDir, 'steps')];
+    const { projectDir, workflowDirs, stepDirs } = this.#runtime.project;
+    const folders = [...workflowDirs, ...stepDirs];
     const read = [this.#configSeen, ...[...this.workflows.values()].map(({ seen }) => seen)].flatMap(Object.keys);
     const elsewhere = read.filter(
       (path) => !path.endsWith('/') && ![...folders, BUNDLED_DIR].some((dir) => path.startsWith(dir + sep)),
@@ -144,11 +144,13 @@ export class Registry {
   /** The triggers of one kind or of all, in one workflow or in all. */
   armed(kind?: string, only?: string): Armed[] {
     const workflows = only === undefined ? [...this.workflows.values()] : [this.workflows.get(only) ?? []].flat();
-    return workflows.flatMap(({ name, plan }) => {
+    return workflows.flatMap(({ name, file, plan }) => {
       const triggers = plan && isEnabled(this.#runtime.config, name) ? plan.plan.triggers : [];
       return plan
         ? triggers
-            .filter((trigger) => (kind ?? trigger.kind) === trigger.kind)
+            .filter(
+              (trigger) => (kind ?? trigger.kind) === trigger.kind && this.#runtime.project.arms(file, trigger.kind),
+            )
             .map((trigger) => ({ workflow: name, plan, trigger }))
         : [];
     });

@@ -66,15 +66,13 @@ export async function findUserSteps(
   project: Project,
   sources: Sources,
 ): Promise<{ steps: Map<string, KnownStep>; diagnostics: Diagnostic[] }> {
-  const dir = join(project.projectDir, 'steps');
   const steps = new Map<string, KnownStep>();
   const diagnostics: Diagnostic[] = [];
   const taken = (name: string): boolean =>
     steps.has(name) || [project.catalog.steps, MODIFIERS, CONTROL_ACTIONS].some((names) => Object.hasOwn(names, name));
-  for (const file of sources
-    .list(dir)
-    .filter((name) => STEP_FILE.test(name))
-    .map((name) => join(dir, name))) {
+  const filesIn = (dir: string): string[] =>
+    sources.list(dir).flatMap((name) => (STEP_FILE.test(name) ? [join(dir, name)] : []));
+  for (const file of project.stepDirs.flatMap(filesIn)) {
     try {
       sources.read(file);
       const info = await definitionIn(project, file, taken);
