@@ -8,13 +8,13 @@ import type { Plan } from '../workflow/plan.ts';
 import { Scope } from './interpreter/scope.ts';
 import { interpret, type RunFacts, type RunResult } from './interpreter/workflow.ts';
 import { type Journal, MemoryJournal, type StateStore } from './journal.ts';
-import { type HostOptions, LocalHost } from './local-host.ts';
+import { type LocalOptions, localHost } from './local-host.ts';
 import { Resources } from './resources.ts';
 import type { Runtime } from './runtime.ts';
 import { WaitRequest } from './step/context.ts';
 import { Previewed, type StandIn } from './step/runner.ts';
 
-export interface MemoryRun extends Pick<HostOptions, 'standIn' | 'answer' | 'now'> {
+export interface MemoryRun extends Pick<LocalOptions, 'standIn' | 'answer' | 'now'> {
   plan: Plan;
   inputs: JsonObject;
   run: Pick<RunFacts, 'id' | 'trigger'> & Partial<RunFacts>;
@@ -47,7 +47,7 @@ export async function runInMemory(
     },
   };
   const resources = new Resources();
-  const host = new LocalHost(
+  const host = localHost(
     { runtime, run, journal, state, resources, budget: { spent: 0, ...plan.budget } },
     { answer: () => ({ decision: 'elapsed' }), ...options },
   );

@@ -7,13 +7,11 @@ import { failureOf } from '../../values/errors.ts';
 import { Scope } from '../interpreter/scope.ts';
 import { interpret, type RunFacts, type RunResult } from '../interpreter/workflow.ts';
 import { type Journal, type Watcher, watched } from '../journal.ts';
-import { type Idle, LocalHost } from '../local-host.ts';
+import { HELD_WITH_RESOURCES_MS, type Idle, type JournalHost } from '../journal-host.ts';
+import { localHost } from '../local-host.ts';
 import { Resources } from '../resources.ts';
 import type { Runtime } from '../runtime.ts';
-import { markerOf } from '../step/context.ts';
-
-/** Leaving the process closes what a run has open, such as its browser page, so then it stays for longer sleeps. */
-const HELD_WITH_RESOURCES_MS = 15 * 60_000;
+import { closeEntries, endRun, factsOf, legacyOf, parkRun, releaseRun } from './stay.ts';
 
 export interface ExecutionSetting {
   store: Store;
@@ -32,7 +30,7 @@ export class Execution {
   readonly #setting: ExecutionSetting;
   readonly #stored: StoredJournal;
   readonly #journal: Journal;
-  readonly #host: LocalHost;
+  readonly #host: JournalHost;
   readonly #resources = new Resources();
   readonly #scope = new Scope();
   readonly #cleanup = new Scope();
@@ -57,16 +55,8 @@ export class Execution {
     });
     this.#stored = new StoredJournal(store, run, (reason) => this.lose(reason));
     this.#journal = watcher ? watched(this.#stored, watcher) : this.#stored;
-    const started_at = new Date(run.started_at ?? run.created_at).toISOString();
-    this.#facts = {
-      id: run.id,
-      workflow: run.workflow,
-      url: run.url,
-      trigger: run.trigger,
-      started_at,
-      dir: store.scratchDir(run.id),
-    };
-    this.#host = new LocalHost(
+    this.#facts = factsOf(run, store.scratchDir(run.id));
+    this.#host = localHost(
       {
         runtime,
         run: this.#facts,
@@ -104,11 +94,8 @@ export class Execution {
   /** Reads the journal, and ends the processes of the steps that the last owner left unfinished. */
   async #takeOver(): Promise<void> {
     this.#stored.load();
-    const markers: string[] = [];
-    for (const { kind, status, path, tokens = 0 } of this.#stored.entries()) {
-      this.#budget.spent += tokens;
-      if (kind === 'step' && status === 'running') markers.push(markerOf(this.run.id, path));
-    }
+    const { tokens, markers } = legacyOf(this.run.id, this.#stored.entries());
+    this.#budget.spent += tokens;
     if (markers.length === 0) return;
     await this.#stored.committed();
     if (!this.#isLost) await (await import('../../system/process-tree.ts')).endProcesses(markers);
@@ -146,44 +133,23 @@ export class Execution {
     if (!this.#isLost) this.#resolve(run);
   }
 
-  async #finish({ status, outputs, error, message }: RunResult): Promise<void> {
+  async #finish(result: RunResult): Promise<void> {
     if (this.#isCutShort) return;
     const { store, runtime } = this.#setting;
     return this.#leave(() => {
-      for (const entry of this.#stored.entries()) {
-        const isOpen = entry.status === 'running' || entry.status === 'waiting';
-        if (isOpen && entry.kind !== 'deadline')
-          this.#journal.put({ ...entry, status: 'cancelled', endedAt: Date.now() });
-      }
-      const masked = (value: unknown) => runtime.secrets.parseMasked(JSON.stringify(value));
-      const result = {
-        outputs: store.storeValue(this.run.id, masked(outputs)),
-        message: message ? JSON.stringify(masked(message)) : null,
-      };
-      return store.runs.end(this.run, { status, error: error ? JSON.stringify(masked(error)) : null, ...result });
+      closeEntries(this.#stored.entries(), (entry) => this.#journal.put(entry));
+      return endRun(store, this.run, result, runtime.secrets);
     });
   }
 
-  #park({ forPerson, wakeAt }: Idle): Promise<void> {
-    const { runs } = this.#setting.store;
-    return this.#leave(() => {
-      // An answer or a cancel may have come since this process last looked.
-      const { halt, signals } = runs.require(this.run.id);
-      const isWoken = signals !== this.#signals || (halt !== null && !this.#halt);
-      const rest = { status: isWoken ? 'queued' : 'waiting', wake_at: isWoken ? null : (wakeAt ?? null) } as const;
-      return runs.update(this.run, {
-        ...rest,
-        owner: null,
-        lease_until: null,
-        paused_at: forPerson ? Date.now() : null,
-        crashes: 0,
-      });
-    });
+  #park(idle: Idle): Promise<void> {
+    return this.#leave(() =>
+      parkRun(this.#setting.store, this.run, idle, { signals: this.#signals, isHalted: this.#halt !== undefined }),
+    );
   }
 
   /** Hands the run back to the queue once its running steps have finished. Those that outlast `graceMs` are cut short. */
   async release(graceMs: number): Promise<void> {
-    const { runs } = this.#setting.store;
     const idle = this.#host.suspend().then(() => true);
     if (await atMost(graceMs, idle)) await nextTurn();
     else {
@@ -194,9 +160,7 @@ export class Execution {
       this.#cleanup.end('abort');
       await idle;
     }
-    await this.#leave(() =>
-      runs.update(this.run, { status: 'queued', owner: null, lease_until: null, paused_at: Date.now() }),
-    );
+    await this.#leave(() => releaseRun(this.#setting.store, this.run));
   }
 
   /** The run belongs to another process now, or its journal cannot be written. Its steps are ended, and nothing is recorded. */

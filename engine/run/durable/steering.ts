@@ -6,7 +6,7 @@ import type { JsonObject } from '../../values/json.ts';
 import { admitValues } from '../inputs.ts';
 import type { Answer, Wait } from '../interpreter/host.ts';
 import { ownerOf } from '../interpreter/paths.ts';
-import { answered } from '../local-host.ts';
+import { answered } from '../journal-host.ts';
 import { requestHalt } from './admission.ts';
 import type { Engine } from './engine.ts';
 import { isAbandoned, LEASE_MS } from './owner.ts';
@@ -78,7 +78,8 @@ export async function answerRun(engine: Engine, id: string, given: Decision): Pr
     const entry =
       run.ended_at === null ? entries.questions().find(({ path }) => ownerOf(path) === question.step) : undefined;
     if (!entry) throw new Refusal('conflict', `Someone else has just answered ${question.step}.`);
-    entries.put(answered(entry, (entry.until ?? Infinity) < Date.now() ? { decision: 'expired' } : answer));
+    const now = Date.now();
+    entries.put(answered(entry, (entry.until ?? Infinity) < now ? { decision: 'expired' } : answer, now));
     return store.runs.update(run, {
       signals: run.signals + 1,
       ...(run.status === 'waiting' && { status: 'queued', wake_at: null }),

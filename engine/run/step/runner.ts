@@ -10,13 +10,12 @@ import { admitValues } from '../inputs.ts';
 import type { Outcome, StepCall } from '../interpreter/host.ts';
 import type { Scope } from '../interpreter/scope.ts';
 import type { Entry } from '../journal.ts';
+import { abridgedArgs, replayed } from '../replay.ts';
 import type { Runtime } from '../runtime.ts';
 import { Attempt, type RunSetting, WaitRequest } from './context.ts';
 import { finishOutput } from './output.ts';
 import { assemble } from './pieces.ts';
 
-/** Arguments longer than this are journaled as their hash and their start. */
-const JOURNALED_ARGS = 8192;
 /** How long a step that was told to stop has to do so, once its commands have ended. */
 const ABORT_GRACE_MS = 1000;
 
@@ -38,11 +37,7 @@ export class Previewed {
 
 const invalid = (code: string, message: string): StepError => new StepError(code, message, { permanent: true });
 
-export function journaledArgs(json: string): string {
-  return json.length > JOURNALED_ARGS
-    ? `sha256:${sha256(json)} ${json.slice(0, JOURNALED_ARGS / 4).toWellFormed()}`
-    : json;
-}
+export const journaledArgs = (json: string): string => abridgedArgs(json, sha256);
 
 function definitionOf(runtime: Runtime, { source, action }: StepCall): Promise<AnyStep> | AnyStep {
   if (!('inputs' in source)) return runtime.definition(source, action);
@@ -100,13 +95,6 @@ function untilAborted(work: Promise<unknown>, attempt: Attempt, scope: Scope): P
 function interrupted(step: AnyStep): Failure {
   const message = `The process died while ${step.name} was running, so it may or may not have done its work. Resume the run to run it again, or mark the step "idempotent: true" if that is always safe.`;
   return { code: 'interrupted', message, permanent: true };
-}
-
-function replayed(entry: Entry | undefined, args: string): Outcome | undefined {
-  if (entry?.kind !== 'step' || entry.args !== args) return undefined;
-  if (entry.status === 'succeeded')
-    return { status: 'succeeded', output: entry.output ?? null, withheld: entry.withheld };
-  return entry.status === 'failed' && entry.error ? { status: 'failed', error: entry.error } : undefined;
 }
 
 /**

@@ -1,0 +1,61 @@
+// How a run's stay with one owner begins and ends, whether that owner is this process or a worker.
+import type { RunRow } from '../../store/runs.ts';
+import type { Store } from '../../store/store.ts';
+import type { RunFacts, RunResult } from '../interpreter/workflow.ts';
+import type { Entry } from '../journal.ts';
+import type { Idle } from '../journal-host.ts';
+import type { Secrets } from '../secrets.ts';
+import { markerOf } from '../step/context.ts';
+
+export function factsOf(run: RunRow, dir: string): RunFacts {
+  const started_at = new Date(run.started_at ?? run.created_at).toISOString();
+  return { id: run.id, workflow: run.workflow, url: run.url, trigger: run.trigger, started_at, dir };
+}
+
+/** What earlier owners have spent, and the markers of the steps that they left unfinished. */
+export function legacyOf(id: string, entries: Iterable<Entry>): { tokens: number; markers: string[] } {
+  const legacy = { tokens: 0, markers: [] as string[] };
+  for (const { kind, status, path, tokens = 0 } of entries) {
+    legacy.tokens += tokens;
+    if (kind === 'step' && status === 'running') legacy.markers.push(markerOf(id, path));
+  }
+  return legacy;
+}
+
+/** Nothing of a run that ends is still running or waiting. */
+export function closeEntries(entries: Iterable<Entry>, put: (entry: Entry) => void): void {
+  for (const entry of entries) {
+    const isOpen = entry.status === 'running' || entry.status === 'waiting';
+    if (isOpen && entry.kind !== 'deadline') put({ ...entry, status: 'cancelled', endedAt: Date.now() });
+  }
+}
+
+/** Call it inside a write, like the two below. */
+export function endRun(store: Store, run: RunRow, result: RunResult, secrets: Secrets): RunRow {
+  const { status, outputs, error, message } = result;
+  const masked = (value: unknown) => secrets.parseMasked(JSON.stringify(value));
+  return store.runs.end(run, {
+    status,
+    error: error ? JSON.stringify(masked(error)) : null,
+    outputs: store.storeValue(run.id, masked(outputs)),
+    message: message ? JSON.stringify(masked(message)) : null,
+  });
+}
+
+/** `seen` is what the owner knew when it last looked. An answer or a cancel may have come since. */
+export function parkRun(store: Store, run: RunRow, idle: Idle, seen: { signals: number; isHalted: boolean }): RunRow {
+  const { halt, signals } = store.runs.require(run.id);
+  const isWoken = signals !== seen.signals || (halt !== null && !seen.isHalted);
+  return store.runs.update(run, {
+    status: isWoken ? 'queued' : 'waiting',
+    wake_at: isWoken ? null : (idle.wakeAt ?? null),
+    owner: null,
+    lease_until: null,
+    paused_at: idle.forPerson ? Date.now() : null,
+    crashes: 0,
+  });
+}
+
+export function releaseRun(store: Store, run: RunRow): RunRow {
+  return store.runs.update(run, { status: 'queued', owner: null, lease_until: null, paused_at: Date.now() });
+}

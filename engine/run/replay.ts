@@ -1,0 +1,19 @@
+import type { Outcome } from './interpreter/host.ts';
+import type { Entry } from './journal.ts';
+
+/** Arguments longer than this are journaled as their hash and their start. */
+const JOURNALED_ARGS = 8192;
+
+export function abridgedArgs(json: string, sha256: (text: string) => string): string {
+  return json.length > JOURNALED_ARGS
+    ? `sha256:${sha256(json)} ${json.slice(0, JOURNALED_ARGS / 4).toWellFormed()}`
+    : json;
+}
+
+/** What a finished step gave, if its arguments are unchanged. */
+export function replayed(entry: Entry | undefined, args: string): Outcome | undefined {
+  if (entry?.kind !== 'step' || entry.args !== args) return undefined;
+  if (entry.status === 'succeeded')
+    return { status: 'succeeded', output: entry.output ?? null, withheld: entry.withheld };
+  return entry.status === 'failed' && entry.error ? { status: 'failed', error: entry.error } : undefined;
+}
