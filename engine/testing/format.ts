@@ -1,13 +1,16 @@
 import { anything, type Infer, integer, list, mapping, object, type Schema, text } from '../contract/schema.ts';
 
+/** The validator fills in no default below `anyOf`, where a stub stands. */
+export const STUB_ERROR = { code: 'error', message: 'A stubbed failure.' };
+
 const stub = object(
   {},
   {
     output: anything("The step's output, which must fit its schema."),
     error: object(
       {
-        code: text('The code.', { default: 'error' }),
-        message: text('The message.', { default: 'A stubbed failure.' }),
+        code: text('The code.', { default: STUB_ERROR.code }),
+        message: text('The message.', { default: STUB_ERROR.message }),
       },
       {},
       { description: 'Makes the step fail.' },

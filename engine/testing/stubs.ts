@@ -8,7 +8,7 @@ import { explain, summarize } from '../schema/explain.ts';
 import { typedSchema } from '../schema/navigate.ts';
 import { StepError } from '../values/errors.ts';
 import { isObject, type Json, type JsonObject, member } from '../values/json.ts';
-import type { Stub, TestCase } from './format.ts';
+import { STUB_ERROR, type Stub, type TestCase } from './format.ts';
 
 /** The names by which a test may mean a call, the most exact first. */
 export function namesOf({ path, action }: Pick<StepCall, 'path' | 'action'>): string[] {
@@ -45,7 +45,8 @@ export class Stubs {
   }
 
   async #answer(step: AnyStep, call: StepCall, args: JsonObject, { output: given = null, error }: Stub): Promise<Json> {
-    if (error) throw new StepError(error.code, error.message);
+    const { code, message } = { ...STUB_ERROR, ...error };
+    if (error) throw new StepError(code, message);
     const output = structuredClone(given);
     const checks = Object.entries(step.typedBy ?? {}).map(([field, argument]) => ({
       schema: typedSchema(step, argument, args),
