@@ -3,6 +3,8 @@ import { isStandIn, type Span } from './shapes.ts';
 
 const ASSIGNMENT =
   /(?:key|token|secret|pass(?:word|wd|phrase)?|pwd|credentials?|auth)(?:\\?["'`])?\]?[ \t]{0,20}(?::[ \t]?\w{1,12}[ \t]=|:=|=>|[:=])[ \t]{0,20}(?=\\?(["'`])([^\s"'`]{12,4096}?)\\?\1|([^\s"'`,;&\\]{12,4096}))/dgi;
+/** A value may hold further assignments, as a URL does. Without a bound, each of them would read the rest again. */
+const MOST_NESTED = 4;
 const SECRET_NAME =
   /(?:(?:api|access|secret|private|signing|encryption|master|auth|app|license)[-_.]?key|token|secret|credentials?)$/i;
 const PASSWORD_NAME = /(?:password|passwd|passphrase|[-_]pwd|[-_]pass)$/i;
@@ -26,7 +28,7 @@ function isWordy(value: string): boolean {
     words > 1 &&
     numbers.length <= 1 &&
     numbers.join('').length <= 4 &&
-    runs.every((run) => run.length <= 15) &&
+    runs.every((run) => run.length <= (numbers.length > 0 ? 15 : 24)) &&
     runs.join('').length / runs.length >= 3.2
   );
 }
@@ -43,16 +45,19 @@ function isSecretValue(name: string, value: string, isLiteral: boolean): boolean
 }
 
 function* assignments(text: string): Generator<Span> {
-  let covered = 0;
-  for (const match of text.matchAll(ASSIGNMENT)) {
+  const pattern = new RegExp(ASSIGNMENT);
+  let [lastEnd, nested] = [0, 0];
+  for (let match = pattern.exec(text); match; match = pattern.exec(text)) {
     const [start = 0, end = 0] = match.indices?.[2] ?? match.indices?.[3] ?? [];
-    if (end <= covered) continue;
+    nested = start < lastEnd ? nested + 1 : 0;
+    lastEnd = end;
+    if (nested >= MOST_NESTED) pattern.lastIndex = end;
     const before = /[\w.-]*$/.exec(text.slice(Math.max(0, match.index - 40), match.index))?.[0] ?? '';
     const name = before + (/^[a-z]+/i.exec(match[0])?.[0] ?? '');
     // `NAME=value` with no spaces is a line of a shell or an env file, where a bare word is no variable.
     const isLiteral = match[1] !== undefined || (/^[A-Z0-9_]+$/.test(name) && /^\w+=$/.test(match[0]));
     if (!isSecretValue(name, text.slice(start, end), isLiteral)) continue;
-    covered = end;
+    pattern.lastIndex = end;
     yield { kind: PASSWORD_NAME.test(name) ? 'password' : 'assigned secret', start, end };
   }
 }

@@ -12,7 +12,7 @@ export interface Span {
 const SHAPES: readonly (readonly [kind: string, pattern: RegExp])[] = [
   [
     'private key',
-    /-----BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)?-----(?:(?:\s|\\[rn]){1,80}(?:[A-Z][\w-]{1,20}: [^\n\\]{1,80}|[\w+/=]{16,}|[\w+/=]{1,15}(?=\s{1,80}[-=]|\\[rn]))){0,400}(?:(?:\s|\\[rn]){0,80}-----END [A-Z0-9 ]{1,50}-----)?/dg,
+    /-----BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)?-----(?:(?:(?!-----)[\s\S]){0,16000}(?=-----END )|(?:(?:\s|\\[rn]){1,80}(?:[A-Z][\w-]{1,20}: [^\n\\]{1,80}|[\w+/=]{16,}|[\w+/=]{1,15}(?=\s{1,80}[-=]|\\[rn]))){0,400})(?:(?:\s|\\[rn]){0,80}-----END [A-Z0-9 ]{1,50}-----)?/dg,
   ],
   ['private key', /^Private-Lines: \d+\s+([\w+/=\r\n]{40,})/dgm],
   ['AWS key id', /\b(?:AKIA|ASIA|AGPA|AIDA|AROA|AIPA|ANPA|ANVA)[A-Z0-9]{16}\b/dg],

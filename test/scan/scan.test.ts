@@ -17,6 +17,8 @@ const pem = String(generateKeyPairSync('ed25519').privateKey.export({ type: 'pkc
 const CREDENTIALS: [kind: string, before: string, value: string, after?: string][] = [
   ['private key', '', pem],
   ['private key', '{"private_key": "', pem.replaceAll('\n', '\\n'), '"}'],
+  ['private key', '> ', pem.replaceAll('\n', '\n> ')],
+  ['private key', '', pem.replace(/\n-----END.*/, ''), '\r\n... cut short'],
   ['AWS key id', 'id ', `AKIA${random(16).toUpperCase()}`],
   ['aws credential', '', `aws_secret_access_key = ${random(40)}`],
   ['GitHub token', 'use ', `ghp_${random(36)}`, ' here'],
@@ -69,6 +71,7 @@ const ORDINARY = [
   'class="sk-fading-circle-spinner-large" task-runner-with-a-very-long-name',
   `ghp_${'x'.repeat(36)}`,
   `"integrity": "sha512-${random(86)}==", commit ${random(40, 'hex')}`,
+  "const TASK_KEY = 'io.modelcontextprotocol/related-task';",
   'secret: Promise<string | undefined>;',
 ];
 
