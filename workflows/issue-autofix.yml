@@ -1,0 +1,254 @@
+# yaml-language-server: $schema=../schemas/workflow.schema.json
+description: Have a coding agent fix an issue, test the fix, and open a pull request.
+inputs:
+  issue:
+    description: The issue, as a URL or owner/repo#12. Its repository must be under "repos" in the config.
+    type: string
+    format: issue
+  rounds:
+    description: How many tries the agent has to make the tests pass.
+    type: integer
+    minimum: 1
+    maximum: 10
+    default: 3
+  test_timeout:
+    description: How long the setup command and the test command may each take.
+    type: string
+    default: 30m
+  daily_runs:
+    description: How many runs a day labelling may start for one issue.
+    type: integer
+    minimum: 1
+    default: 5
+  protected:
+    description: Paths that a fix must not touch, besides the repository's own list. Case is ignored.
+    type: array
+    items: { type: string }
+    default:
+      - "{.github,.gitlab,.gitea,.forgejo,.circleci,.buildkite,.woodpecker,.ci,.husky,.githooks}"
+      - "{.gitlab-ci,.travis,.drone,.woodpecker,.cirrus,appveyor,azure-pipelines,bitbucket-pipelines}.{yml,yaml}"
+      - "**/{*.gitlab-ci.yml,Jenkinsfile,CODEOWNERS}"
+      - "{.gitmodules,.lfsconfig,.pre-commit-config.yaml,tidegate.yml,tidegate.yaml}"
+triggers:
+  - forge: [issue.opened, issue.labeled]
+    # Only someone who could push a branch anyway may start an agent.
+    if: >-
+      event.sender.can_write && event.repo in config.repos && (
+        size(config.repos[event.repo].labels) == 0 ||
+        (event.type == "issue.labeled" ? [event.label] : event.issue.labels)
+          .exists(given, config.repos[event.repo].labels.exists(wanted, wanted.lower() == given.lower())))
+    inputs:
+      issue: ${{ event.issue.url }}
+  - mcp: { hide: [rounds, test_timeout, daily_runs, protected] }
+concurrency:
+  key: ${{ inputs.issue }}
+  overlap: skip
+steps:
+  - id: issue
+    forge.issue: ${{ inputs.issue }}
+  - if: "!(steps.issue.repo in config.repos)"
+    fail: ${{ steps.issue.repo }} is not under "repos" in tidegate.yml. Add it with its path and its test command.
+  - id: repo
+    set:
+      settings: ${{ config.repos[steps.issue.repo] }}
+      url: ${{ steps.issue.url.replaceRegex('(/-)?/(issues|work_items)/\\d+$', '') }}
+  - if: steps.repo.settings.test.trim() == ""
+    fail: repos.${{ steps.issue.repo }} in tidegate.yml has no "test" command, and no fix is pushed untested.
+  - if: steps.issue.state != "open"
+    stop: The issue is closed.
+  - if: >-
+      size(steps.repo.settings.labels) > 0 &&
+      !steps.issue.labels.exists(given, steps.repo.settings.labels.exists(wanted, wanted.lower() == given.lower()))
+    stop: The issue needs one of the labels ${{ steps.repo.settings.labels.join(", ") }}.
+
+  - if: run.trigger == "forge"
+    name: Count today's runs
+    steps:
+      - id: earlier
+        state.get: { key: "${{ inputs.issue }}", default: [] }
+      - id: today
+        set:
+          runs: ${{ steps.earlier.value.filter(at, timestamp(at) > timestamp(run.started_at) - duration("1d")) }}
+      - if: size(steps.today.runs) >= inputs.daily_runs
+        stop: This issue has started ${{ inputs.daily_runs }} runs within a day. Run it by hand, or raise daily_runs.
+      - state.set: { key: "${{ inputs.issue }}", value: "${{ steps.today.runs + [run.started_at] }}" }
+
+  - id: tree
+    retry: { max: 2, delay: 5s }
+    git.worktree:
+      checkout: ${{ steps.repo.settings.path }}
+      repo: ${{ steps.repo.url }}
+      branch: fix/issue-${{ steps.issue.number }}
+  # Anyone can comment on an issue. The agent hears only those who may push.
+  - id: voices
+    each: ${{ steps.issue.comments.filter(c, !c.own && c.author != "").map(c, c.author).distinct() }}
+    limit: 4
+    continue_on_error: true
+    steps:
+      - { id: who, set: { login: "${{ item }}" } }
+      - { id: may, forge.permission: { repo: "${{ steps.repo.url }}", user: "${{ item }}" } }
+  - id: task
+    set:
+      # A step that writes refuses the mask of a secret, so outside text loses its masks here and below.
+      title: ${{ steps.issue.title.replace("[masked:", "[hidden:") }}
+      body: ${{ steps.issue.body.replace("[masked:", "[hidden:") }}
+      comments: >-
+        ${{ steps.issue.comments.filter(c, !c.own && steps.voices.exists(v, v.who.login == c.author && v.may.can_write))
+          .map(c, c.author + ": " + c.body).join("\n\n").replace("[masked:", "[hidden:") }}
+      protected: ${{ (inputs.protected + steps.repo.settings.protected).map(p, p.replaceRegex('^\\.?/|/$', '')) }}
+  - name: Make a home for the tests
+    file.write: { path: "${{ run.dir }}/home/.gitconfig", text: "[user]\n  name = Test\n  email = test@localhost\n" }
+
+  - id: fix
+    repeat:
+      max: ${{ inputs.rounds }}
+      until: steps.result.passed || !steps.commit.changed
+      exhausted: continue
+    steps:
+      - id: agent
+        idempotent: true
+        ai.agent:
+          cwd: ${{ steps.tree.dir }}
+          prompt: { file: prompts/autofix.md }
+          data:
+            title: ${{ steps.task.title }}
+            issue: ${{ steps.task.body }}
+            maintainer_comments: ${{ steps.task.comments }}
+            last_failure: ${{ previous.?result.?output.orValue("") }}
+      # The commit comes before the tests, so that it is what they test and holds nothing that they leave behind.
+      - id: commit
+        git.commit:
+          dir: ${{ steps.tree.dir }}
+          parent: ${{ steps.tree.start }}
+          message: "Fix #${{ steps.issue.number }}: ${{ steps.task.title }}"
+      - id: setup
+        if: steps.commit.changed
+        idempotent: true
+        timeout: ${{ inputs.test_timeout }}
+        continue_on_error: true
+        shell:
+          script: ${{ config.repos[steps.issue.repo].setup }}
+          <<: &without_logins
+            cwd: ${{ steps.tree.dir }}
+            check: false
+            env:
+              CI: "true"
+              HOME: ${{ run.dir }}/home
+              USERPROFILE: ${{ run.dir }}/home
+              XDG_CONFIG_HOME: ${{ run.dir }}/home/.config
+              GH_CONFIG_DIR: ${{ run.dir }}/home/.config/gh
+              GLAB_CONFIG_DIR: ${{ run.dir }}/home/.config/glab
+              GIT_CONFIG_GLOBAL: ${{ run.dir }}/home/.gitconfig
+              GIT_CONFIG_PARAMETERS: "'credential.helper='"
+              GIT_SSH_COMMAND: "false"
+              GIT_ASKPASS: ""
+              SSH_AUTH_SOCK: ""
+      - id: test
+        if: steps.?setup.ok.orValue(false)
+        idempotent: true
+        timeout: ${{ inputs.test_timeout }}
+        continue_on_error: true
+        shell:
+          script: ${{ config.repos[steps.issue.repo].test }}
+          <<: *without_logins
+      - git.restore: { dir: "${{ steps.tree.dir }}", commit: "${{ steps.commit.commit }}" }
+      - id: result
+        set:
+          passed: ${{ steps.?test.ok.orValue(false) }}
+          output: >-
+            ${{ (steps.?setup.ok.orValue(false)
+              ? ["$ " + steps.repo.settings.test, steps.?test.stdout.orValue(run.errors.?test.message.orValue("")), steps.?test.stderr.orValue("")]
+              : ["$ " + steps.repo.settings.setup, steps.?setup.stdout.orValue(run.errors.?setup.message.orValue("")), steps.?setup.stderr.orValue("")]
+              ).filter(part, part != "").map(part, part.slice(-8000)).join("\n").replace("[masked:", "[hidden:") }}
+
+  - id: diff
+    git.diff: { dir: "${{ steps.tree.dir }}", from: "${{ steps.tree.start }}", to: "${{ steps.fix.commit.commit }}" }
+  - id: report
+    set:
+      touched: >-
+        ${{ steps.diff.files.map(f, f.path).filter(path,
+          steps.task.protected.exists(p, path.lower().glob([p.lower(), p.lower() + "/**"]))) }}
+      # The agent's words must not close other issues.
+      summary: >-
+        ${{ steps.fix.agent.text.slice(0, 8000).replace("[masked:", "[hidden:")
+          .replaceRegex('(?i)\\b(clos\\w+|fix\\w*|resolv\\w+|implement\\w*):?(\\s+(issues?\\s+)?\\S*(#|/issues/)\\d)', '$1 (see)$2') }}
+      evidence: "```text\n${{ steps.fix.result.output.replace('```', '` ` `') }}\n```"
+  - id: verdict
+    set:
+      problem: >-
+        ${{ size(steps.diff.files) == 0 ? "the agent changed nothing"
+          : size(steps.diff.credentials) > 0 ? "the change holds a credential: "
+            + steps.diff.credentials.slice(0, 10).map(c, c.kind + " in `" + c.path.replace("`", "") + "`, line " + string(c.line)).join("; ")
+          : size(steps.report.touched) > 0 ? "the change touches protected paths: "
+            + steps.report.touched.slice(0, 10).map(path, "`" + path.replace("`", "") + "`").join(", ")
+          : !steps.fix.result.passed ? "the tests still fail after round " + string(inputs.rounds)
+          : "" }}
+  - id: explain
+    if: steps.verdict.problem != ""
+    forge.comment:
+      target: ${{ inputs.issue }}
+      key: autofix
+      body: |
+        No fix was pushed, because ${{ steps.verdict.problem }}.
+
+        ${{ size(steps.diff.files) == 0 ? steps.report.summary : steps.fix.result.passed ? "" : steps.report.evidence }}
+
+        To try again, add a comment with what is missing and label the issue again. (Run `${{ run.id }}`)
+  - if: size(steps.diff.files) == 0
+    stop: The agent changed nothing.
+  - if: steps.verdict.problem != ""
+    fail: No fix was pushed, because ${{ steps.verdict.problem }}. The work is in ${{ steps.tree.dir }}.
+
+  - if: steps.repo.settings.approve
+    approval: |
+      Push this fix for ${{ inputs.issue }} to ${{ steps.tree.branch }}? The tests pass. It is in ${{ steps.tree.dir }}.
+
+      ${{ steps.diff.patch.slice(0, 50000) }}${{ size(steps.diff.patch) > 50000 ? "\n[The rest is in that folder.]" : "" }}
+  - id: push
+    retry: { max: 2, delay: 5s }
+    git.push:
+      { dir: "${{ steps.tree.dir }}", branch: "${{ steps.tree.branch }}", commit: "${{ steps.fix.commit.commit }}" }
+  - id: description
+    set:
+      text: |
+        ## What changed
+
+        ${{ steps.report.summary }}
+
+        ${{ steps.diff.files.slice(0, 100).map(f,
+          "- `" + f.path.replaceRegex('[`\\r\\n]', ' ') + "` (+" + string(f.additions) + " -" + string(f.deletions) + ")").join("\n") }}
+
+        ## Tests
+
+        Tidegate ran them on ${{ steps.push.commit }}, and they passed.
+
+        ${{ steps.report.evidence }}
+  - id: pr
+    forge.open_pr:
+      repo: ${{ steps.repo.url }}
+      head: ${{ steps.tree.branch }}
+      base: ${{ steps.tree.base }}
+      title: "Fix #${{ steps.issue.number }}: ${{ steps.task.title }}"
+      body: "Closes #${{ steps.issue.number }}\n\n${{ steps.description.text }}"
+  - if: "!steps.pr.created"
+    name: Describe the new commit in the open pull request
+    forge.comment: { target: "${{ steps.pr.url }}", body: "${{ steps.description.text }}" }
+  - if: steps.issue.comments.exists(c, c.own && c.body.startsWith("No fix was pushed"))
+    name: Correct the earlier comment
+    forge.comment: { target: "${{ inputs.issue }}", key: autofix, body: "A fix is ready in ${{ steps.pr.url }}." }
+  - git.remove: ${{ steps.tree.dir }}
+    continue_on_error: true
+finally:
+  # An error's message may name things on this machine, so the issue gets only its code.
+  - if: run.status == "failed" && has(steps.tree) && !has(steps.explain) && !has(steps.pr)
+    forge.comment:
+      target: ${{ inputs.issue }}
+      key: autofix
+      body: >-
+        No fix was pushed${{ has(steps.push) ? " as a pull request" : "" }}, because the step
+        `${{ run.?error.step.orValue("") }}` ended with `${{ run.?error.code.orValue("") }}`.
+        `tidegate show ${{ run.id }}` has the details. To try again, label the issue again.
+outputs:
+  outcome: '${{ has(steps.pr) ? "pull_request" : has(steps.explain) ? "no_change" : "skipped" }}'
+  url: ${{ steps.?pr.url.orValue("") }}
+  summary: ${{ steps.?fix.agent.text.orValue("") }}
