@@ -1,0 +1,43 @@
+type Source = { id: string; url: string };
+
+/** One pass, so that nothing which one branch writes is read by another. Paths may hold brackets, as in `[id].ts`. */
+const PARTS = new RegExp(
+  [
+    /(?<fence>^ {0,3}(?<mark>`{3,}(?![^\n]*`)|~{3,})[^\n]*\n[\s\S]*?(?:^ {0,3}\k<mark>[`~]*[ \t\r]*$|(?![\s\S])))/,
+    /(?<tick>`?)\[\[(?<id>(?:[^[\]\n]|\[{1,2}[^[\]\n]{1,100}\]{1,2}){1,500})\]\]\k<tick>(?:\(\S{1,2000}?\))?/,
+    /(?<kept>\\[\\`<]|(?<!`)(?<ticks>`{1,3})[^`\n]{1,2000}\k<ticks>(?!`))/,
+    /!?\[(?<label>[^[\]\n]{0,500})\]\((?<target>[^\s()]{1,2000})[^()\n]{0,200}\)/,
+    /(?<url>\b(?:https?:\/\/|www\.)[^\s<>`|()[\]]*[^\s<>`|()[\].,;:!?])/,
+    /(?<markup><(?=[A-Za-z/!?])|(?<=\])[(:]|!(?=\[))/,
+  ]
+    .map(({ source }) => source)
+    .join('|'),
+  'gm',
+);
+const FILE_LINK = /\/(blob|tree|raw|src)\/|raw\.githubusercontent/;
+
+const code = (text: string): string => `\`${text.replace(/[`|]/g, '')}\``;
+
+export function cite(
+  markdown: string,
+  sources: readonly Source[],
+): { text: string; cited: Source[]; unknown: string[] } {
+  const known = new Map(sources.flatMap((source) => [source.id, source.url].map((key) => [key, source] as const)));
+  const cited = new Set<Source>();
+  const unknown = new Set<string>();
+  const link = (key: string, isCitation: boolean): string => {
+    const source = known.get(key);
+    if (source) cited.add(source);
+    else if (isCitation) unknown.add(key);
+    return source ? `[${code(source.id)}](${source.url})` : isCitation ? '(unverified)' : code(key);
+  };
+  const rewrite = (whole: string, { id, label, target, url, markup }: Record<string, string | undefined>): string => {
+    if (id !== undefined) return link(id.trim(), true);
+    if (target !== undefined)
+      return `${label ? `${code(label)} ` : ''}${link(target, FILE_LINK.test(target) || !target.includes(':'))}`;
+    if (url !== undefined) return link(url, FILE_LINK.test(url));
+    return markup === undefined ? whole : `\\${markup}`;
+  };
+  const text = markdown.replace(PARTS, (whole, ...rest) => rewrite(whole, rest.at(-1)));
+  return { text, cited: [...cited], unknown: [...unknown] };
+}

@@ -1,0 +1,17 @@
+# yaml-language-server: $schema=../schemas/test.schema.json
+tests:
+  - name: reads the READMEs of five repositories and clones nothing
+    inputs: { idea: A job queue, qualifiers: "language:go" }
+    config: {}
+    stubs:
+      queries: { output: { value: { queries: [job queue] } } }
+      forge.search: { output: { repos: [{ name: lab/queue, url: "https://github.com/lab/queue" }] } }
+      forge.readme: { output: { path: README.md, text: A queue., commit: c0ffee } }
+      notes: { output: { value: { fit: 8, approach: A table., notes: Simple. } } }
+      draft: { output: { text: "Use it [[lab/queue:README.md]]." } }
+      file.write: { output: { path: plan.md, size: 1 } }
+    expect:
+      calls:
+        - { step: forge.search, args: { query: "job queue language:go", limit: 5 } }
+        - { step: forge.file, times: 0 }
+      outputs: { path: plan.md, clones: [], unverified: [] }
