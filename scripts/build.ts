@@ -13,6 +13,7 @@ import { STEP_DEFINITION } from '../engine/workflow/check/user-steps.ts';
 import { CONTROL_ACTIONS, STEP_MODIFIERS, triggerSchema, WORKFLOW } from '../engine/workflow/language.ts';
 import { lazyBuiltins, thirdPartyNotices } from './bundle.ts';
 import { catalogOf, loadFamilies, ROOT, VERSION } from './catalog.ts';
+import { buildConsole } from './console.ts';
 
 const DIST = join(ROOT, 'dist');
 /** These have native parts, or read files of their own package, so they stay outside the bundle. */
@@ -60,7 +61,7 @@ const cli = join(DIST, 'cli.js');
 writeFileSync(cli, `#!/usr/bin/env node\n${readFileSync(cli, 'utf8')}`);
 chmodSync(cli, 0o755);
 writeFileSync(join(DIST, 'catalog.json'), JSON.stringify(catalog));
-writeFileSync(join(DIST, 'THIRD-PARTY.txt'), thirdPartyNotices([metafile]));
+writeFileSync(join(DIST, 'THIRD-PARTY.txt'), thirdPartyNotices([metafile, await buildConsole(DIST)]));
 
 const schemas: Schema[] = [
   ...[WORKFLOW, STEP_MODIFIERS, META_SCHEMA, STEP_DEFINITION, TEST_FILE_SCHEMA, catalog.config, fieldsSchema({}), {}],

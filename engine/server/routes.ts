@@ -1,3 +1,4 @@
+import { CONSOLE_ROUTES } from '../console/routes.ts';
 import { build } from '../system/package.ts';
 import { EVENT_ROUTES } from './api/events.ts';
 import { HOOK_ROUTE } from './api/hooks.ts';
@@ -14,6 +15,7 @@ export const ROUTES: readonly Route[] = [
   ...RUN_ROUTES,
   ...EVENT_ROUTES,
   ...PROJECT_ROUTES,
+  ...CONSOLE_ROUTES,
   HEALTH_ROUTE,
   {
     method: 'GET',

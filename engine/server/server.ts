@@ -16,7 +16,7 @@ export interface Address {
   port: number;
 }
 
-export interface ServerOptions extends ServiceOptions, Partial<Address> {
+export interface ServerOptions extends ServiceOptions, Partial<Address>, Pick<Site, 'frameOrigins'> {
   /** A second listener that has only `/hooks`. */
   hooks?: Address;
   mcp?: McpOptions;
@@ -47,7 +47,12 @@ export async function startServer(project: Project, options: ServerOptions): Pro
   service.mcp = new McpEndpoint(service, options.mcp);
   const listeners: Listener[] = [];
   try {
-    const site = { service, guard: new Guard(service, await loadToken(service), host), metrics: new Metrics(service) };
+    const site = {
+      service,
+      guard: new Guard(service, await loadToken(service), host),
+      metrics: new Metrics(service),
+      frameOrigins: options.frameOrigins,
+    };
     const main = await listen(site, ROUTES, host, options.port ?? sectionOf(service.runtime.config, server).port);
     listeners.push(main);
     if (hooks) listeners.push(await listen(site, HOOK_ROUTES, hooks.host, hooks.port));

@@ -63,6 +63,19 @@ export class Entries {
       .map((row) => ({ ...this.#parse(row, false), seq: row.seq }));
   }
 
+  /** One page of the steps and groups that changed from `since` on, without values. By path, which needs no sorting. */
+  changedSteps(since: number, after: string, limit: number): (Entry & { seq: number })[] {
+    const sql = `SELECT seq, entry FROM journal WHERE run = ? AND path > ? AND changed_at >= ? AND instr(path, '!') = 0 ORDER BY path LIMIT ?`;
+    return this.#db
+      .all<Pick<EntryRow, 'seq' | 'entry'>>(sql, this.#run, after, since, limit)
+      .map(({ seq, entry }) => Object.assign(JSON.parse(entry), { seq }));
+  }
+
+  countSteps(): number {
+    const sql = `SELECT count(*) AS n FROM journal WHERE run = ? AND instr(path, '!') = 0`;
+    return this.#db.get<{ n: number }>(sql, this.#run)?.n ?? 0;
+  }
+
   lastLine(): number {
     return this.#db.get<{ seq: number | null }>('SELECT max(seq) AS seq FROM logs WHERE run = ?', this.#run)?.seq ?? 0;
   }

@@ -27,6 +27,7 @@ async function greeting({ service, guard, url, hooksUrl }: RunningServer): Promi
   const file = tokenFile(service.store.dir);
   return [
     `listening on ${url}`,
+    `console: ${url.replace(/\/\/(0\.0\.0\.0|\[::\])/, '//127.0.0.1')}/?token=${encodeURIComponent(guard.token)}`,
     ...(hooksUrl ? [`hooks only on ${hooksUrl}`] : []),
     `the token is in ${readIfPresent(file)?.toString().trim() === guard.token ? file : TOKEN_VARIABLE}`,
     rows.length > 0 ? `triggers:\n${indent(columns(rows))}` : 'no triggers',

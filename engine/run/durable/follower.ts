@@ -4,7 +4,7 @@ import type { Store } from '../../store/store.ts';
 
 const LINES_AT_ONCE = 500;
 /** An entry is stamped when it is written and seen when it is committed, which is at most this much later. */
-const COMMIT_LAG_MS = 2000;
+export const COMMIT_LAG_MS = 2000;
 
 /** Reads what has been added to a run's journal and log since the last look, whichever process wrote it. */
 export class Follower {

@@ -9,6 +9,7 @@ import { sectionOf, server } from '../../project/settings.ts';
 import { readIfPresent } from '../../system/files.ts';
 import { Refusal } from '../../values/errors.ts';
 import type { Service } from '../service.ts';
+import { Sessions } from './sessions.ts';
 
 export const TOKEN_VARIABLE = 'TIDEGATE_TOKEN';
 
@@ -33,15 +34,22 @@ export function bearerOf(request: IncomingMessage): string | undefined {
   return /^Bearer +(.*)$/i.exec(request.headers.authorization ?? '')?.[1];
 }
 
+/** A page cannot give its WebSocket a header, so there the credential comes as the subprotocol `bearer.CREDENTIAL`. */
+export function credentialOf(request: IncomingMessage): string | undefined {
+  return bearerOf(request) ?? /(?:^|,)\s*bearer\.([^\s,]+)/.exec(request.headers['sec-websocket-protocol'] ?? '')?.[1];
+}
+
 /** Decides who may use the routes behind the token. */
 export class Guard {
   readonly token: string;
+  readonly sessions: Sessions;
   readonly #service: Service;
   readonly #names: ReadonlySet<string>;
   readonly #isLoopback: boolean;
 
   constructor(service: Service, token: string, boundHost: string) {
     this.token = token;
+    this.sessions = new Sessions(service.store, token);
     this.#service = service;
     this.#isLoopback = /^(127\.|::1$|localhost$)/.test(boundHost);
     this.#names = new Set([
@@ -71,7 +79,8 @@ export class Guard {
   }
 
   hasToken(request: IncomingMessage): boolean {
-    return sameSecret(bearerOf(request), this.token);
+    const given = credentialOf(request);
+    return sameSecret(given, this.token) || (given !== undefined && this.sessions.has(given));
   }
 
   checkToken(request: IncomingMessage): void {

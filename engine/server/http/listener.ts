@@ -5,6 +5,7 @@ import { codeOf, messageOf, Refusal, type RefusalCode } from '../../values/error
 import { Invalid } from '../../workflow/diagnostic.ts';
 import { BodyReader } from './body.ts';
 import type { Reply, Route, Site } from './route.ts';
+import { Request, responseTo } from './upgrade.ts';
 
 export const STATUS_OF: Readonly<Record<RefusalCode, number>> = {
   invalid: 400,
@@ -118,12 +119,14 @@ export interface Listener {
 export async function listen(site: Site, routes: readonly Route[], host: string, port: number): Promise<Listener> {
   const compiled = routes.map(compile);
   const bodies = new BodyReader();
-  const server = createServer({ keepAliveTimeout: 65_000 }, (request, response) => {
+  const answer = (request: IncomingMessage, response: ServerResponse): void => {
     dispatch(site, compiled, bodies, request, response)
       .catch((error) => errorReply(site, error))
       .then((reply) => reply && send(response, reply))
       .catch(() => response.destroy());
-  });
+  };
+  const server = createServer({ keepAliveTimeout: 65_000, IncomingMessage: Request }, answer);
+  server.on('upgrade', (request) => answer(request, responseTo(request)));
   try {
     await once(server.listen(port, host), 'listening');
   } catch (error) {

@@ -9,6 +9,8 @@ export interface Site {
   service: Service;
   guard: Guard;
   metrics: Metrics;
+  /** The origins whose pages may show the console in a frame. It is read at each request. */
+  frameOrigins?: readonly string[];
 }
 
 export interface Exchange extends Site {

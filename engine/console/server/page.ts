@@ -1,0 +1,61 @@
+import { readFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { sameSecret } from '../../contract/signatures.ts';
+import { bearerOf } from '../../server/http/guard.ts';
+import type { Exchange, Reply } from '../../server/http/route.ts';
+import { DIST_DIR } from '../../system/package.ts';
+import { Refusal } from '../../values/errors.ts';
+import { member } from '../../values/json.ts';
+
+const ASSETS = { 'app.js': 'text/javascript', 'app.css': 'text/css', 'icon.svg': 'image/svg+xml' };
+
+const bundled = (file: string): Promise<Buffer> => readFile(join(DIST_DIR, 'console', file));
+
+function policy(frameOrigins: readonly string[]): string {
+  return [
+    "default-src 'none'",
+    "script-src 'self'",
+    "style-src 'self'",
+    "img-src 'self' blob:",
+    "connect-src 'self'",
+    "base-uri 'none'",
+    "form-action 'none'",
+    "require-trusted-types-for 'script'",
+    "trusted-types 'none'",
+    `frame-ancestors ${frameOrigins.map((origin) => new URL(origin).origin).join(' ') || "'none'"}`,
+  ].join('; ');
+}
+
+/** A navigation cannot carry a session's key, so the 401 has the same empty page, which then shows the key or asks. */
+export async function shell({ guard, request, query, frameOrigins = [] }: Exchange): Promise<Reply> {
+  const isKnown = guard.hasToken(request) || sameSecret(query.get('token') ?? undefined, guard.token);
+  return {
+    status: isKnown ? 200 : 401,
+    type: 'text/html; charset=utf-8',
+    body: await bundled('index.html'),
+    headers: {
+      'content-security-policy': policy(frameOrigins),
+      // The assets are requested while the address still has the token.
+      'referrer-policy': 'strict-origin',
+      'cross-origin-opener-policy': 'same-origin',
+      ...(!isKnown && { 'www-authenticate': 'Bearer' }),
+    },
+  };
+}
+
+export async function asset({ params: { file = '' } }: Exchange): Promise<Reply> {
+  const type = member(ASSETS, file);
+  if (!type) throw new Refusal('not_found', 'There is nothing at this path.');
+  return { type: `${type}; charset=utf-8`, body: await bundled(file) };
+}
+
+export function signIn({ guard, request }: Exchange): Reply {
+  if (!sameSecret(bearerOf(request), guard.token))
+    throw new Refusal('unauthorized', 'A session cannot open another. Give the token.');
+  return { body: guard.sessions.open() };
+}
+
+export function signOut({ guard, request }: Exchange): Reply {
+  guard.sessions.close(bearerOf(request) ?? '');
+  return { body: {} };
+}
