@@ -27,7 +27,10 @@ export interface StepInfo<Input extends Schema = Schema, Output extends Schema =
   shorthand?: string;
   /** Arguments of which exactly one must be given. */
   oneOf?: readonly string[];
-  /** Output fields typed by an argument that is a schema or a mapping of schemas, such as `{ value: 'returns' }`. */
+  /**
+   * Output fields typed by an argument that is a schema or a mapping of schemas, such as `{ value: 'returns' }`.
+   * Where the field is a list, a mapping types each item.
+   */
   typedBy?: Readonly<Record<string, string>>;
   /** The output is the arguments, and has their type. */
   echoes?: boolean;

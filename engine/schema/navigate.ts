@@ -55,8 +55,16 @@ export function fieldsSchema(fields: Readonly<Record<string, unknown>>): Schema 
 }
 
 /** The schema that one of a step's arguments gives to a field of its output. */
-export function typedSchema(step: { input: Schema }, argument: string, args: JsonObject): Schema | undefined {
+export function typedSchema(
+  step: { input: Schema; output: Schema; typedBy?: Readonly<Record<string, string>> },
+  argument: string,
+  args: JsonObject,
+): Schema | undefined {
   const given = args[argument];
   if (!isObject(given)) return undefined;
-  return step.input.properties?.[argument]?.role === 'schema' ? asSchema(given) : fieldsSchema(given);
+  if (step.input.properties?.[argument]?.role === 'schema') return asSchema(given);
+  const isList = Object.entries(step.typedBy ?? {}).some(
+    ([field, by]) => by === argument && step.output.properties?.[field]?.type === 'array',
+  );
+  return isList ? { type: 'array', items: rebase(fieldsSchema(given), '/items') } : fieldsSchema(given);
 }
