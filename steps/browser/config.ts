@@ -80,3 +80,5 @@ export const browserSection = defineSection(
 export function timeoutOf(context: ProjectContext, given = context.config(browserSection).timeout): number {
   return Math.min(Math.max(Math.ceil(parseDuration(given) ?? 0), 1), LONGEST_TIMEOUT_MS);
 }
+
+export const settleOf = (context: ProjectContext): number => timeoutOf(context, context.config(browserSection).settle);

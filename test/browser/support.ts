@@ -26,6 +26,26 @@ export async function site(routes: Record<string, Route>, host?: string) {
 
 /** A project whose browser may reach 127.0.0.1, and not 127.0.0.2. */
 export function browserProject(files = {}, browser = {}, env = {}) {
-  const config = { allow_hosts: ['127.0.0.1'], browser: { executable, timeout: '60s', ...browser } };
+  const config = { allow_hosts: ['127.0.0.1'], browser: { executable, timeout: process.env.BT ?? '60s', ...browser } };
   return new TestProject({ 'tidegate.yml': stringify(config), ...files }, env);
 }
+
+/**
+ * Runs steps as one workflow, in which each may fail. `out` and `errors` are by id; a step without an id must succeed.
+ * `extra` holds further files and `browser` settings.
+ */
+export async function play(steps, { files = {}, browser = {}, env = {}, project = undefined } = {}) {
+  const all = steps.map((step) => (step.id ? { ...step, continue_on_error: true } : step));
+  const out = Object.fromEntries(steps.flatMap(({ id }) => (id ? [[id, `\${{ steps.?${id}.orValue(null) }}`]] : [])));
+  const used = project ?? browserProject(files, browser, env);
+  used.write({ 'workflows/w.yml': stringify({ steps: all, outputs: { out, errors: '${{ run.errors }}' } }) });
+  const result = await used.run('w');
+  if (result.status !== 'succeeded') throw new Error(JSON.stringify(result));
+  return { ...result.outputs, project: used, run: result.run };
+}
+
+/** The expression for a ref that the `elements` step with this id has listed. */
+export const refOf = (id: string, name: string) =>
+  `\${{ steps.?${id}.elements.orValue([]).filter(one, one.name == "${name}")[0].ref }}`;
+
+export const codes = (errors) => Object.fromEntries(Object.entries(errors).map(([id, { code }]) => [id, code]));

@@ -92,6 +92,19 @@ export class Session {
     return this.current;
   }
 
+  /** Whether a page is this tab or one of its popups, which may have closed since. */
+  cameFrom(page: Page, tab: Tab): boolean {
+    const found = this.tabs.find((one) => one.page === page);
+    return !found || found === tab || found.opener === tab;
+  }
+
+  /** Takes over from a session whose browser has crashed. */
+  async inherit(earlier: Session): Promise<void> {
+    this.touched = earlier.touched;
+    this.#passwords.push(...earlier.#passwords);
+    await this.browser.addCookies(earlier.cookies);
+  }
+
   get isThrowaway(): boolean {
     return this.profile === THROWAWAY;
   }

@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { EventEmitter } from 'node:events';
-import type { Dialog, Page, Request, Response } from 'playwright-core';
+import type { CDPSession, Dialog, Page, Request, Response } from 'playwright-core';
 import { messageOf, type Point, StepError } from '../../../engine/contract/index.ts';
 import type { Session } from './session.ts';
 import { Turns, within } from './turns.ts';
@@ -29,7 +29,7 @@ export type Loading = {
 };
 
 /** A page, and what is known about it without asking it. */
-export class Tab extends EventEmitter<{ dialog: []; request: [Request] }> {
+export class Tab extends EventEmitter<{ dialog: []; arrived: []; request: [Request] }> {
   readonly id = randomUUID();
   readonly session: Session;
   readonly page: Page;
@@ -41,6 +41,7 @@ export class Tab extends EventEmitter<{ dialog: []; request: [Request] }> {
   /** A `confirm` or `prompt` that has no answer yet. */
   dialog: Dialog | undefined;
   lastClick: Point | undefined;
+  scrollAtClick: Point | undefined;
   /** The document has had input, so loading its URL again may give another page. */
   touched = false;
   /** The document answers a POST. */
@@ -53,6 +54,8 @@ export class Tab extends EventEmitter<{ dialog: []; request: [Request] }> {
   failure: StepError | undefined;
   #title = '';
   #method = 'GET';
+  #loading: Request | undefined;
+  #devtools: Promise<CDPSession> | undefined;
 
   constructor(session: Session, page: Page, number: number) {
     super();
@@ -65,10 +68,15 @@ export class Tab extends EventEmitter<{ dialog: []; request: [Request] }> {
     });
     page.on('crash', () => {
       this.crashed = true;
+      this.#arrive();
     });
+    page.on('close', () => this.#arrive());
     page.on('request', (request) => {
+      if (this.isMain(request)) {
+        this.#method = request.method();
+        this.#loading = request;
+      }
       this.emit('request', request);
-      if (this.isMain(request)) this.#method = request.method();
     });
     page.on('response', (response) => {
       if (this.isMain(response.request())) this.status = response.status();
@@ -77,7 +85,8 @@ export class Tab extends EventEmitter<{ dialog: []; request: [Request] }> {
     page.on('domcontentloaded', () => {
       this.touched = false;
       this.posted = this.#method !== 'GET';
-      this.lastClick = undefined;
+      this.scrollAtClick = undefined;
+      this.#arrive();
     });
     page.on('framenavigated', (frame) => {
       if (frame !== page.mainFrame() || !isWeb(frame.url())) return;
@@ -92,7 +101,34 @@ export class Tab extends EventEmitter<{ dialog: []; request: [Request] }> {
 
   #onFailed(request: Request): void {
     const reason = request.failure()?.errorText ?? '';
-    if (this.isMain(request) && !reason.includes('ERR_ABORTED')) this.failure = this.session.whyFailed(request);
+    if (!this.isMain(request)) return;
+    // A download and a reply with no content end this way, and leave the page as it is.
+    if (!reason.includes('ERR_ABORTED')) this.failure = this.session.whyFailed(request);
+    else if (request === this.#loading) this.#arrive();
+  }
+
+  /** A new document has been asked for, and its DOM is not ready yet. */
+  get isLoading(): boolean {
+    return this.#loading !== undefined;
+  }
+
+  /** A popup may be written by its opener, and have no URL. */
+  get isBlank(): boolean {
+    return this.page.url() === 'about:blank' && !this.opener;
+  }
+
+  #arrive(): void {
+    this.#loading = undefined;
+    this.emit('arrived');
+  }
+
+  devtools(): Promise<CDPSession> {
+    this.#devtools ??= this.session.browser.newCDPSession(this.page).then((devtools) => {
+      // A page that waits for a dialog's answer does not reply.
+      devtools.send('Page.enable').catch(() => {});
+      return devtools;
+    });
+    return this.#devtools;
   }
 
   #onDialog(dialog: Dialog): void {
@@ -170,9 +206,7 @@ export class Tab extends EventEmitter<{ dialog: []; request: [Request] }> {
   }
 
   async back(loading: Loading): Promise<void> {
-    const devtools = await this.page.context().newCDPSession(this.page);
-    const { entries, currentIndex } = await devtools.send('Page.getNavigationHistory');
-    await devtools.detach();
+    const { entries, currentIndex } = await (await this.devtools()).send('Page.getNavigationHistory');
     if (!isWeb(entries[currentIndex - 1]?.url ?? ''))
       throw new StepError('no_history', 'This tab has no earlier page. Use browser.open.', { permanent: true });
     await this.navigate(() => this.page.goBack({ waitUntil: 'domcontentloaded', ...loading }));

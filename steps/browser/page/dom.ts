@@ -1,0 +1,36 @@
+/** The little of an element that code in the page uses. The compiler has no DOM types, which would clash with Node's. */
+export interface DomElement {
+  localName: string;
+  id: string;
+  value?: string;
+  innerText?: string;
+  textContent: string | null;
+  labels?: DomElement[] | null;
+  children: DomElement[];
+  parentElement: DomElement | null;
+  form?: DomElement | null;
+  validationMessage?: string;
+  colSpan?: number;
+  rowSpan?: number;
+  ownerDocument: { baseURI: string; defaultView: DomWindow };
+  getAttribute(name: string): string | null;
+  matches(selector: string): boolean;
+  closest(selector: string): DomElement | null;
+  querySelector(selector: string): DomElement | null;
+  querySelectorAll(selector: string): DomElement[];
+  click(): void;
+  requestSubmit?(): void;
+  checkVisibility(): boolean;
+  scrollIntoViewIfNeeded(): void;
+  getBoundingClientRect(): { x: number; y: number; width: number; height: number };
+}
+
+interface DomWindow {
+  top: DomWindow;
+  scrollX: number;
+  scrollY: number;
+}
+
+/** Also those that a "show password" button has turned into plain fields. */
+export const PASSWORD_FIELD =
+  'input:is([type=password i], [autocomplete*=password i], [name*=password i], [id*=password i]):not([type=checkbox], [type=radio])';

@@ -1,0 +1,66 @@
+import { brief, type Json, type JsonObject, type StepContext, StepError } from '../../../engine/contract/index.ts';
+import { onPage } from '../run/step.ts';
+import type * as steps from '../steps/reading.ts';
+import type { Args } from '../steps/shapes.ts';
+import { PASSWORD_FIELD } from './dom.ts';
+import { type Row, readRows } from './rows.ts';
+import { invalid, matchAll, requireTarget } from './target.ts';
+
+type Field = Args<typeof steps.extractInput>['fields'][string];
+
+const LONGEST_NUMBER = 100;
+
+/** One number, with units or a currency around it. Undefined for what could be read in two ways, such as `1,5` or `3k`. */
+function numberIn(text: string, decimal: string): number | undefined {
+  const [, before = '', digits, after = ''] = /^(\D*?)([.,]?\d(?:[\d.,'’ ]*\d)?)(\D*)$/.exec(text) ?? [];
+  if (digits === undefined || /^m\b|^\s*(([kKMB]|bn|thousand|million|billion)\b|万|亿)/.test(after)) return undefined;
+  const plain = decimal === ',' ? digits.replace(/[.,]/g, (mark) => (mark === '.' ? ',' : '.')) : digits;
+  if (!/^(\d*|[1-9]\d{0,2}([,'’ ]\d{2,3})*[,'’ ]\d{3})(\.\d+)?$/.test(plain)) return undefined;
+  if (/^[.,]/.test(digits) && /\p{L}$/u.test(before)) return undefined;
+  const isNegative = /(^|[^\p{L}])[-−–]\p{Sc}?$|^[-−–]/u.test(before) || (/^\(\p{Sc}?$/u.test(before) && after === ')');
+  const value = Number(plain.replace(/[^\d.]/g, ''));
+  return value > Number.MAX_SAFE_INTEGER ? undefined : isNegative ? -value : value;
+}
+
+function convert(text: string, { type }: Field, decimal: string): Json | undefined {
+  if (type === 'string') return text;
+  if (type === 'boolean')
+    return /^(true|yes|y|on|1|[✓✔])$/i.test(text) || (/^(false|no|n|off|0|[✗✘])$/i.test(text) ? false : undefined);
+  const value = text.length > LONGEST_NUMBER ? undefined : numberIn(text, decimal);
+  return type === 'integer' && !Number.isInteger(value) ? undefined : value;
+}
+
+function valueFor(text: string | null, [name, field]: [string, Field], record: number, decimal: string): Json {
+  const isAbsent = !text || (field.type !== 'string' && /^([-–—]|n\/a)$/i.test(text));
+  const value =
+    isAbsent && field.default !== undefined ? field.default : text === null ? undefined : convert(text, field, decimal);
+  if (value !== undefined) return value;
+  const cause = isAbsent
+    ? 'has no value. Give the field a default, or correct its selector'
+    : `is ${brief(text)}, which is no ${field.type}. Read it as a string${field.type === 'boolean' ? '' : ', or set "decimal"'}`;
+  throw new StepError('invalid_record', `In record ${record + 1}, "${name}" ${cause}.`, { permanent: true });
+}
+
+export function extract(args: Args<typeof steps.extractInput>, context: StepContext) {
+  const target = requireTarget(args);
+  const fields = Object.entries(args.fields);
+  return onPage(context, { needs: 'page', timeout: args.timeout }, async (step) => {
+    // An empty list has no size, so it would not count as visible.
+    const { locator } = await matchAll(step, target, { hidden: true });
+    const wanted = fields.map(([name, { selector, column, attribute }]) => ({ name, selector, column, attribute }));
+    const request = { fields: wanted, password: PASSWORD_FIELD };
+    // `evaluateAll` finds nothing for a ref.
+    const table = await (target.ref === undefined
+      ? locator.evaluateAll(readRows, request)
+      : locator.evaluate(readRows, request, step.limits));
+    if ('problem' in table) throw invalid(table.problem);
+    const recordOf = (row: Row, index: number): JsonObject =>
+      Object.fromEntries(
+        fields.map((field, at) => {
+          const text = row[at] ?? null;
+          return [field[0], valueFor(text && step.tab.session.hide(text), field, index, args.decimal)];
+        }),
+      );
+    return { records: table.rows.map(recordOf) };
+  });
+}

@@ -1,0 +1,167 @@
+import type { Locator } from 'playwright-core';
+import { parseDuration, type StepContext } from '../../../engine/contract/index.ts';
+import { onPage, type PageStep } from '../run/step.ts';
+import type * as steps from '../steps/acting.ts';
+import type { Args, Target } from '../steps/shapes.ts';
+import { type DomElement, PASSWORD_FIELD } from './dom.ts';
+import { centreOf, invalid, locate, pointOf, requireTarget, type Spot, spotOf, targetOf } from './target.ts';
+
+type Clicking = Pick<Args<typeof steps.clickInput>, 'button' | 'count'>;
+
+function mark({ tab }: PageStep, { point, scroll }: Spot): void {
+  tab.lastClick = point;
+  tab.scrollAtClick = scroll;
+}
+
+export async function clickOn(step: PageStep, target: Target, { button, count }: Clicking = {}): Promise<void> {
+  const options = { button, clickCount: count };
+  if (pointOf(target)) {
+    const spot = await spotOf(step, target);
+    mark(step, spot);
+    return step.act(() => step.tab.page.mouse.click(spot.point.x, spot.point.y, options));
+  }
+  const locator = await locate(step, target);
+  mark(step, await centreOf(step, locator));
+  return step.act(() => locator.click({ ...options, ...step.limits, noWaitAfter: true }));
+}
+
+export function click(args: Args<typeof steps.clickInput>, context: StepContext) {
+  const target = requireTarget(args);
+  return onPage(context, { needs: 'page', timeout: args.timeout }, async (step) => {
+    await clickOn(step, target, args);
+    return {};
+  });
+}
+
+/** Whether the field takes a password. If so, the session hides this value from now on. */
+export async function notePassword(step: PageStep, field: Locator, value: string): Promise<boolean> {
+  const isPassword = await field.evaluate(
+    (element: DomElement, selector) => element.matches(selector),
+    PASSWORD_FIELD,
+    step.limits,
+  );
+  if (isPassword) step.tab.session.learnPassword(value);
+  return isPassword;
+}
+
+const delayOf = (delay: string | undefined): number => parseDuration(delay ?? '0ms') ?? 0;
+
+export function type(
+  { text: given, clear, submit, timeout, ...args }: Args<typeof steps.typeInput>,
+  context: StepContext,
+) {
+  const target = requireTarget(args);
+  const text = String(given);
+  const delay = delayOf(args.delay);
+  return onPage(context, { needs: 'page', timeout, extraMs: delay * text.length }, async (step) => {
+    const field = await locate(step, target);
+    const keys = step.tab.page.keyboard;
+    await notePassword(step, field, text);
+    await step.act(async () => {
+      if (clear) await field.fill(delay > 0 ? '' : text, step.limits);
+      else await field.press(process.platform === 'darwin' ? 'Meta+ArrowDown' : 'Control+End', step.limits);
+      if (delay > 0) await field.pressSequentially(text, { delay, ...step.limits });
+      else if (!clear) await keys.insertText(text);
+      if (submit && !step.signal.aborted) await keys.press('Enter');
+    });
+    return {};
+  });
+}
+
+export function select(args: Args<typeof steps.selectInput>, context: StepContext) {
+  const target = requireTarget(args);
+  return onPage(context, { needs: 'page', timeout: args.timeout }, async (step) => {
+    const field = await locate(step, target);
+    let selected: string[] = [];
+    await step.act(async () => {
+      selected = await field.selectOption([args.value].flat().map(String), step.limits);
+    });
+    return { selected };
+  });
+}
+
+const KEY_NAMES = new Map(
+  Object.entries({ ctrl: 'Control', cmd: 'Meta', esc: 'Escape', return: 'Enter', del: 'Delete' }),
+);
+
+/** People write `ctrl+enter` for `Control+Enter`. */
+const chordOf = (keys: string): string =>
+  keys.replace(
+    /[a-z]\w+/gi,
+    (name) => KEY_NAMES.get(name.toLowerCase()) ?? name.charAt(0).toUpperCase() + name.slice(1),
+  );
+
+export function keyboard({ action, timeout, ...args }: Args<typeof steps.keyboardInput>, context: StepContext) {
+  const target = targetOf(args);
+  const value = String(args.value);
+  const delay = delayOf(args.delay);
+  return onPage(context, { needs: 'page', timeout, extraMs: delay * value.length }, async (step) => {
+    const keys = step.tab.page.keyboard;
+    const field = target && (await locate(step, target));
+    if (field && action === 'type') await notePassword(step, field, value);
+    await step.act(async () => {
+      await field?.focus(step.limits);
+      if (action === 'type') {
+        // Key by key, so that a cancelled step stops typing.
+        for (const character of value) if (!step.signal.aborted) await keys.type(character, { delay });
+      } else if (action === 'press') await keys.press(chordOf(value), { delay });
+      else await keys[action](chordOf(value));
+    });
+    return {};
+  });
+}
+
+async function drag(
+  step: PageStep,
+  from: Target,
+  to: Target,
+  { button, steps: moves }: Args<typeof steps.mouseInput>,
+): Promise<void> {
+  const { mouse: pointer } = step.tab.page;
+  // The end is looked for first, so that a wrong one presses no button.
+  await spotOf(step, to);
+  const start = await spotOf(step, from);
+  mark(step, start);
+  await step.act(async () => {
+    await pointer.move(start.point.x, start.point.y);
+    await pointer.down({ button });
+    try {
+      const { point } = await spotOf(step, to);
+      await pointer.move(point.x, point.y, { steps: moves ?? 5 });
+    } finally {
+      await pointer.up({ button });
+    }
+  });
+}
+
+/** The page scrolls only as it draws, and may do so smoothly. */
+const SCROLLED = `new Promise((done) => {
+  let frames = 0;
+  const reset = () => { frames = 0; };
+  addEventListener('scroll', reset, true);
+  const next = (left) => ++frames > 4 || left === 0 ? done(removeEventListener('scroll', reset, true)) : requestAnimationFrame(() => next(left - 1));
+  next(60);
+})`;
+
+export function mouse(args: Args<typeof steps.mouseInput>, context: StepContext) {
+  const { action, button, dx = 0, dy = 0 } = args;
+  const target = targetOf(args);
+  if (action === 'wheel' && dx === 0 && dy === 0) throw invalid('A wheel needs "dx" or "dy".');
+  if (action === 'drag' && !args.to) throw invalid('A drag needs "to".');
+  if (action === 'click' || action === 'drag' || action === 'move') requireTarget(args);
+  return onPage(context, { needs: 'page', timeout: args.timeout }, async (step) => {
+    const { page } = step.tab;
+    if (action === 'click') await clickOn(step, requireTarget(args), { button });
+    else if (action === 'drag') await drag(step, requireTarget(args), requireTarget(args.to ?? {}), args);
+    else {
+      const spot = target && (await spotOf(step, target));
+      if (spot && action === 'down') mark(step, spot);
+      await step.act(async () => {
+        if (spot) await page.mouse.move(spot.point.x, spot.point.y, { steps: args.steps });
+        if (action === 'down' || action === 'up') await page.mouse[action]({ button });
+        if (action === 'wheel') await page.mouse.wheel(dx, dy).then(() => page.evaluate(SCROLLED));
+      });
+    }
+    return {};
+  });
+}

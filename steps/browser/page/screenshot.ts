@@ -1,0 +1,81 @@
+import { randomUUID } from 'node:crypto';
+import { mkdir, writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import type { Locator } from 'playwright-core';
+import { messageOf, type Point, type StepContext } from '../../../engine/contract/index.ts';
+import { deleteSelected, selectForPruning } from '../../core/api.ts';
+import { browserSection } from '../config.ts';
+import { onPage, type PageStep } from '../run/step.ts';
+import type { Tab } from '../session/tab.ts';
+import type * as steps from '../steps/reading.ts';
+import type { Args } from '../steps/shapes.ts';
+import { invalid, locate, scrollOf, targetOf } from './target.ts';
+
+const EVIDENCE_MS = 10_000;
+type Shot = Args<typeof steps.screenshotInput>;
+
+/** Writes a new file, links it from the step, and prunes the folder as `screenshot-cleanup` does. */
+async function store(png: Buffer, name: string, context: StepContext): Promise<string> {
+  const { dir, ...limits } = context.config(browserSection).screenshots;
+  const stem = name
+    .replace(/\.png$/i, '')
+    .slice(0, 50)
+    .replace(/[^\p{L}\p{N}_-]+/gu, '-');
+  const path = join(dir, `${stem}-${new Date().toISOString().replace(/[-:.]/g, '')}-${randomUUID().slice(0, 4)}.png`);
+  await mkdir(dir, { recursive: true, mode: 0o700 });
+  await writeFile(path, png, { flag: 'wx' });
+  await context.artifact(path, 'image/png');
+  await deleteSelected(dir, selectForPruning({ dir, glob: '*.png', ...limits }), context.signal).catch((error) =>
+    context.log(`Old screenshots were not deleted: ${messageOf(error)}`),
+  );
+  return path;
+}
+
+/** Keeps what the page showed when a step failed. The step's own error matters more than any in here. */
+export async function keepEvidence({ page }: Tab, context: StepContext): Promise<void> {
+  try {
+    const path = await store(await page.screenshot({ timeout: EVIDENCE_MS, caret: 'initial' }), 'failed', context);
+    context.log(`Screenshot: ${path}`);
+  } catch {}
+}
+
+/** Where the last click is in the image. */
+async function clickIn({ tab, limits }: PageStep, isFull: boolean, element?: Locator): Promise<Point | undefined> {
+  if (!tab.lastClick) return undefined;
+  const now = await scrollOf(tab);
+  const then = tab.scrollAtClick ?? now;
+  const box = (await element?.boundingBox(limits)) ?? { x: 0, y: 0 };
+  const origin = isFull ? { x: 0, y: 0 } : { x: now.x + box.x, y: now.y + box.y };
+  return { x: tab.lastClick.x + then.x - origin.x, y: tab.lastClick.y + then.y - origin.y };
+}
+
+async function drawMarker(
+  png: Buffer,
+  { x, y }: Point,
+  { marker_color = '#ff0000', marker_size = 16 }: Shot,
+): Promise<Buffer> {
+  const { PNG } = (await import('pngjs')).default;
+  const image = PNG.sync.read(png);
+  const pixel = Buffer.from(`${marker_color.replace('#', '')}ff`, 'hex');
+  const [left, top] = [Math.round(x - marker_size / 2), Math.round(y - marker_size / 2)];
+  for (let row = Math.max(top, 0); row < Math.min(top + marker_size, image.height); row++)
+    for (let column = Math.max(left, 0); column < Math.min(left + marker_size, image.width); column++)
+      pixel.copy(image.data, 4 * (row * image.width + column));
+  return PNG.sync.write(image);
+}
+
+export function screenshot(args: Shot, context: StepContext) {
+  const target = targetOf(args);
+  if (target && args.full) throw invalid('A screenshot is of one element or of the full page, not both.');
+  return onPage(context, { needs: 'view', timeout: args.timeout }, async (step) => {
+    const element = target && (await locate(step, target));
+    const plain = await (element?.screenshot(step.limits) ??
+      step.tab.page.screenshot({ fullPage: args.full, ...step.limits }));
+    const isMarked = args.marker ?? (args.marker_color ?? args.marker_size) !== undefined;
+    const point = isMarked ? await clickIn(step, args.full, element) : undefined;
+    if (isMarked && !point) step.tab.session.note('There has been no click to mark.');
+    const png = point ? await drawMarker(plain, point, args) : plain;
+    const path = await store(png, args.file ?? 'shot', context);
+    return { path, bytes: png.length, width: png.readUInt32BE(16), height: png.readUInt32BE(20) };
+  });
+}

@@ -1,0 +1,64 @@
+import { once } from 'node:events';
+import type { Request } from 'playwright-core';
+import type { Tab } from '../session/tab.ts';
+import { unlessAborted, within } from '../session/turns.ts';
+
+const FETCHES = ['fetch', 'xhr', 'document'];
+const NEXT_TASK = { expression: 'new Promise((done) => setTimeout(done))', awaitPromise: true };
+/** How long a navigation that the page has asked for may take to start. It may never, as when the page cancels it. */
+const START_MS = 1000;
+
+type Limits = { timeout: number; signal: AbortSignal };
+
+/** Resolves once the tab is loading no new document. */
+export async function arrived(tab: Tab, { timeout, signal }: Limits): Promise<void> {
+  if (tab.isLoading) await unlessAborted(once(tab, 'arrived', { signal }), AbortSignal.timeout(timeout));
+}
+
+/**
+ * Gives input, and then waits only for what it started: a navigation until its DOM has loaded, and fetches for at most
+ * `settleMs`. Input that starts neither costs one round trip.
+ */
+export async function settled(
+  tab: Tab,
+  input: () => Promise<unknown>,
+  settleMs: number,
+  limits: Limits,
+): Promise<void> {
+  const devtools = await tab.devtools();
+  const fetches: Promise<unknown>[] = [];
+  let isAsked = false;
+  let start = (): void => {};
+  const started = new Promise<void>((resolve) => {
+    start = resolve;
+  });
+  const onRequest = (request: Request): void => {
+    if (request.isNavigationRequest()) start();
+    if (!tab.isMain(request) && FETCHES.includes(request.resourceType()))
+      fetches.push(
+        request
+          .response()
+          .then((response) => response?.finished())
+          .catch(() => {}),
+      );
+  };
+  const onAsked = ({ url, disposition }: { url: string; disposition: string }): void => {
+    isAsked ||= disposition === 'currentTab' && url.startsWith('http');
+  };
+  tab.on('request', onRequest);
+  devtools.on('Page.frameRequestedNavigation', onAsked);
+  try {
+    tab.touch();
+    await input();
+    const end = Date.now() + settleMs;
+    do {
+      await within(Math.max(end - Date.now(), 0), Promise.all(fetches.splice(0)));
+      await within(START_MS, devtools.send('Runtime.evaluate', NEXT_TASK));
+    } while (fetches.length > 0 && Date.now() < end && !tab.isLoading);
+    if (isAsked) await within(START_MS, started);
+    await arrived(tab, limits);
+  } finally {
+    tab.off('request', onRequest);
+    devtools.off('Page.frameRequestedNavigation', onAsked);
+  }
+}

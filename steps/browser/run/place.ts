@@ -1,0 +1,59 @@
+import type { StepContext } from '../../../engine/contract/index.ts';
+import type { Tab } from '../session/tab.ts';
+import { isWeb } from '../session/tab.ts';
+import { within } from '../session/turns.ts';
+
+/** What the journal knows of a page, to load it again once it is lost. */
+export type Place = {
+  profile: string;
+  /** Empty where a GET cannot bring the page back. */
+  url: string;
+  /** The step that opened it. */
+  from: string;
+  /** What the page had that its URL does not hold. */
+  input: boolean;
+  cookies: boolean;
+  storage: boolean;
+};
+
+/** Where a lane was after `steps` browser steps, and how many tabs the run had used by then. */
+export type Position = { steps: number; tabs: number; place?: Place };
+
+const PROBE_MS = 5000;
+
+export async function placeOf(tab: Tab, from: string, context: StepContext): Promise<Place> {
+  const { session, page } = tab;
+  const hasStorage = async (): Promise<boolean> => {
+    if (!session.touched) return false;
+    if (tab.dialog || tab.stuck) return true;
+    const kept = session.isThrowaway ? 'sessionStorage.length + localStorage.length' : 'sessionStorage.length';
+    return (await within(PROBE_MS, page.evaluate(kept))) !== 0;
+  };
+  const [storage] = await Promise.all([hasStorage(), within(PROBE_MS, session.saveCookies())]);
+  const url = page.url();
+  const isRepeatable = isWeb(url) && !tab.posted && context.mask(tab.url) === url;
+  const cookies = session.cookies.some(({ httpOnly }) => httpOnly || session.touched);
+  return { profile: session.profile, url: isRepeatable ? url : '', from, input: tab.touched, cookies, storage };
+}
+
+/** What a page that is loaded again from its URL would lack. */
+export function lossOf(place: Place, hasCookies: boolean): string | undefined {
+  if (place.storage || (place.cookies && !hasCookies))
+    return 'its cookies or storage, which may have held a login, are gone';
+  return place.input ? 'what was typed or clicked on it is gone' : undefined;
+}
+
+const latestOf = (context: StepContext, lane: string) => context.runMemo(`browser:${lane}`);
+const beforeOf = (context: StepContext, lane: string) => context.runMemo(`browser:${lane}:${context.path}`);
+
+/** A step that runs again, after a crash or `resume --from`, starts from where it started before. */
+export function recall(context: StepContext, lane: string): Position | undefined {
+  // Only `remember` writes these two.
+  const latest = latestOf(context, lane).get() as Position | undefined;
+  const before = beforeOf(context, lane).get() as Position | undefined;
+  return latest && before && before.steps < latest.steps ? { ...before, tabs: latest.tabs } : latest;
+}
+
+export async function remember(context: StepContext, lane: string, before: Position, after: Position): Promise<void> {
+  await Promise.all([beforeOf(context, lane).set(before), latestOf(context, lane).set(after)]);
+}
