@@ -187,9 +187,10 @@ test('screenshots are marked in the image, linked, pruned, and kept for a failed
   assert.is(project.path(`shots/${basename(out.first.path)}`), out.first.path);
   const left = readdirSync(project.path('shots'));
   assert.equal([left.length, left.includes('notes.txt'), existsSync(out.first.path)], [5, true, false]);
-  const stdout = (await project.cli('show', run)).stdout;
+  const { steps } = await project.json('show', run, '--steps');
+  const linked = steps.flatMap(({ artifacts = [] }) => artifacts.map(({ path }) => basename(path)));
   for (const name of [basename(out.full.path), left.find((one) => one.startsWith('failed-'))])
-    assert.match(stdout, name);
+    assert.ok(linked.includes(name), name);
 });
 
 test('cookie values are hidden unless asked for', async () => {

@@ -26,7 +26,7 @@ export async function site(routes: Record<string, Route>, host?: string) {
 
 /** A project whose browser may reach 127.0.0.1, and not 127.0.0.2. */
 export function browserProject(files = {}, browser = {}, env = {}) {
-  const config = { allow_hosts: ['127.0.0.1'], browser: { executable, timeout: process.env.BT ?? '60s', ...browser } };
+  const config = { allow_hosts: ['127.0.0.1'], browser: { executable, timeout: '60s', ...browser } };
   return new TestProject({ 'tidegate.yml': stringify(config), ...files }, env);
 }
 

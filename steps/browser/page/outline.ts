@@ -61,17 +61,20 @@ function flatten(nodes: readonly (AriaNode | string)[], all: Entry[], parent?: E
 /** The tree does not say which fields hold passwords, so the page is asked. A field that cannot answer counts as one. */
 async function hidePasswords(tab: Tab, entries: readonly Entry[]): Promise<void> {
   const filled = entries.filter(({ role, text }) => text !== '' && FIELDS.includes(role));
-  const ask = ({ ref }: Entry): Promise<boolean | undefined> | undefined =>
+  const ask = ({ ref }: Entry): Promise<string | false | undefined> | undefined =>
     ref === undefined
       ? undefined
       : tab.page
           .getByRef(ref)
-          .evaluate((field: DomElement, selector) => field.matches(selector), PASSWORD_FIELD, { timeout: ASK_MS })
+          .evaluate((field: DomElement, selector) => field.matches(selector) && field.value, PASSWORD_FIELD, {
+            timeout: ASK_MS,
+          })
           .catch(() => undefined);
   const answers = await Promise.all(filled.map(ask));
   for (const [index, field] of filled.entries()) {
-    if (answers[index] === false) continue;
-    if (answers[index]) tab.session.learnPassword(field.text);
+    const password = answers[index];
+    if (password === false) continue;
+    if (password) tab.session.learnPassword(password);
     // The name of a label, cell or row includes the values of the fields in it.
     for (let outer = field.parent; outer; outer = outer.parent) outer.name = outer.name.replaceAll(field.text, HIDDEN);
     field.text = HIDDEN;

@@ -5,6 +5,7 @@ import { onPage } from '../run/step.ts';
 import { causeOf } from '../session/tab.ts';
 import type * as steps from '../steps/acting.ts';
 import type { Args } from '../steps/shapes.ts';
+import { type DomElement, PASSWORD_FIELD } from './dom.ts';
 
 /** Compiles the source and runs none of it. */
 function syntaxError(source: string): string | undefined {
@@ -31,6 +32,11 @@ export function evaluate({ script, args, returns, timeout }: Args<typeof steps.e
   const call = `((args) => ${functionOf(script)}(args).then((value) => typeof value === 'function' ? value(args) : value))(${given})`;
   return onPage(context, { needs: 'page', timeout }, async (step) => {
     const { page, session } = step.tab;
+    const passwords = await page
+      .locator(PASSWORD_FIELD)
+      .evaluateAll((fields: DomElement[]) => fields.map(({ value }) => value ?? ''))
+      .catch(() => []);
+    for (const password of passwords) session.learnPassword(password);
     let result: unknown;
     await step.act(async () => {
       result = await page.evaluate(call).catch((error) => {

@@ -106,6 +106,7 @@ export class Driver {
   async #leave(lane: Lane): Promise<void> {
     const session = lane.tab?.session;
     lane.tab = undefined;
+    lane.loss = undefined;
     if (!session || session.isThrowaway || [...this.#lanes.values()].some(({ tab }) => tab?.session === session))
       return;
     await session.close();
