@@ -111,11 +111,7 @@ export class Unit {
   expression(braces: Braces, scope: TypeScope, report: Reporter, as?: 'value' | 'condition'): CheckedExpression {
     const checked = checkExpression(braces.source, scope, as);
     if (!braces.closed)
-      report(
-        braces.start - OPEN.length,
-        'expression_syntax',
-        'This ${{ is never closed. End it with }}, and check its quotes.',
-      );
+      report(braces.start, 'expression_syntax', 'This ${{ is never closed. End it with }}, and check its quotes.');
     else for (const { at, code, message } of checked.findings) report(braces.start + at, code, message);
     for (const use of checked.uses) {
       if (use === 'now()') this.clockReads++;
