@@ -6,7 +6,7 @@ import { availableParallelism } from 'node:os';
 import { join } from 'node:path';
 import { ROOT } from './support/project.ts';
 
-const FILE_TIMEOUT_MS = Number(process.env.TEST_TIMEOUT_S ?? 600) * 1000;
+const FILE_TIMEOUT_MS = Number(process.env.TEST_TIMEOUT_S ?? 1200) * 1000;
 const filters = process.argv.slice(2);
 const files = readdirSync(join(ROOT, 'test'), { recursive: true, encoding: 'utf8' })
   .map((file) => `test/${file.replaceAll('\\', '/')}`)

@@ -1,0 +1,65 @@
+import { test } from 'uvu';
+import * as assert from 'uvu/assert';
+import { workflow } from '../support/project.ts';
+
+test('files are written, listed and read, relative to the project', async () => {
+  const project = workflow(
+    `
+    steps:
+      - file.write: { path: out/a.json, json: { n: 1 } }
+      - { each: [1, 1, 2], limit: 3, file.write: { path: out/deep/b.txt, append: true, text: "\${{ item }};" } }
+      - { id: all, file.list: { dir: out, glob: "**/*" } }
+      - { id: read, each: "\${{ steps.all.files }}", file.read: "\${{ item.path }}" }
+      - { id: none, file.read: { path: absent, check: false } }
+    outputs:
+      got: \${{ [steps.all.files.map(f, f.path), steps.read.map(r, r.text), steps.none.exists] }}
+  `,
+    { 'out/bom.txt': Buffer.from('\ufeffé', 'utf16le') },
+  );
+  const { outputs } = await workflow('', {}, { TIDEGATE_HOME: project.home }).run('w', '--project', project.dir);
+  assert.equal(outputs.got, [
+    ['out/a.json', 'out/bom.txt', 'out/deep/b.txt'],
+    ['{\n  "n": 1\n}\n', 'é', '1;1;2;'],
+    false,
+  ]);
+});
+
+test('a value cannot climb out of the text before it', async () => {
+  const paths = [
+    'out/${{ item }}',
+    'out/report-${{ "/../" + item }}',
+    '${{ "out/" + item }}',
+    '${{ run.dir }}/${{ item }}',
+  ];
+  const steps = paths.map((path, at) => ({
+    id: `s${at}`,
+    each: ['../x', 'a/../../x', '..\\x', '..', 'fine..name'],
+    continue_on_error: true,
+    'file.write': { path, text: '' },
+  }));
+  const project = workflow(
+    JSON.stringify({ steps, outputs: { errors: '${{ run.errors.values().map(list, list.map(e, e.code)) }}' } }),
+  );
+  const unsafe = (count: number) => Array(count).fill('unsafe_path');
+  assert.equal((await project.run('w')).outputs.errors, [unsafe(4), unsafe(5), unsafe(4), unsafe(4)]);
+  assert.equal([project.has('x'), project.has('out/fine..name')], [false, true]);
+});
+
+test('state is kept per workflow, and says whether it changed', async () => {
+  const text = `
+    inputs: { v: { type: object } }
+    steps:
+      - { id: before, state.get: { key: k, default: none } }
+      - { id: set, state.set: { key: k, value: "\${{ inputs.v }}" } }
+    outputs:
+      got: \${{ [steps.before.value, steps.set.previous, steps.set.changed] }}
+  `;
+  const project = workflow(text, { 'workflows/other.yml': text });
+  const got = async (name: string, value: string) => (await project.run(name, `v=${value}`)).outputs.got;
+  const kept = { a: 1, b: 2 };
+  assert.equal(await got('w', '{"a":1,"b":2}'), ['none', null, true]);
+  assert.equal(await got('w', '{"b":2,"a":1}'), [kept, kept, false]);
+  assert.equal(await got('other', '{}'), ['none', null, true]);
+});
+
+test.run();

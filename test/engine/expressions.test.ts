@@ -1,0 +1,99 @@
+import { test } from 'uvu';
+import * as assert from 'uvu/assert';
+import { workflow } from '../support/project.ts';
+
+const DATA = {
+  rows: [
+    { k: 'b', n: 2 },
+    { k: 'a', n: 10 },
+    { k: 'b', n: 1 },
+  ],
+  nothing: null,
+  big: 7,
+  when: '2027-03-01T12:00:00+01:00',
+};
+
+const VALUES: [string, unknown][] = [
+  ['7 / 2', 3.5],
+  ['d.big / 2 + 0.5', 4],
+  ['size(d.rows) * 1.5', 4.5],
+  ['1 == 1.0 && d.big in [7.0]', true],
+  ['has(d.absent.deeper.still)', false],
+  ['d.?nothing.orValue("x")', 'x'],
+  ['d.?absent.deeper.orValue(3)', 3],
+  ['d.rows[?9].n.orValue(-1)', -1],
+  ['has(d.constructor) || "toString" in d', false],
+  ['d.rows.map(r, r.n).sum()', 13],
+  ['d.rows.sortBy(r, r.n).map(r, r.n)', [1, 2, 10]],
+  [
+    'd.rows.groupBy(r, r.k).entries().map(e, [e.key, size(e.value)])',
+    [
+      ['b', 2],
+      ['a', 1],
+    ],
+  ],
+  ['d.rows.map(r, r.n > 1, r.k).distinct()', ['b', 'a']],
+  ['[{"a": 1, "b": 2}, {"b": 2, "a": 1}].distinct().size()', 1],
+  ['[[1], [2, 3]].flatten().slice(-2)', [2, 3]],
+  ['d.rows.all(r, r.n > 0) && d.rows.exists_one(r, r.k == "a")', true],
+  ['[].first().orValue("none")', 'none'],
+  ['"a$b".replace("$", "$&")', 'a$&b'],
+  ['"a\\r\\nb\\n".lines()', ['a', 'b']],
+  ['"😀é".size() + "😀é".slice(1).size()', 3],
+  ['"src/a/.b.ts".glob("src/**/*.ts") && !"a.md".glob(["*.ts"])', true],
+  ['"abc".sha256().slice(0, 8)', 'ba7816bf'],
+  ['fromJson(toJson(d.rows))[1].n', 10],
+  ['"v12 v3".findAll(r"v(\\d+)").map(x, int(x))', [12, 3]],
+  ['"a-b".replaceRegex("(a)-(b)", "$2-$1")', 'b-a'],
+  ['(range(60).map(x, "a").join() + "!").matches("^(a+)+$")', false],
+  ['timestamp(d.when) - duration("14d")', '2027-02-15T11:00:00.000Z'],
+  ['timestamp(d.when) > timestamp("2027-03-01T11:30:00Z")', false],
+  ['timestamp("2027-01-02") - timestamp("Fri, 01 Jan 2027 22:30:00 GMT")', '1h30m'],
+  ['timestamp(d.when).format("ddd YYYY-MM-DD [at] HH:mm", "Asia/Tokyo")', 'Mon 2027-03-01 at 20:00'],
+  ['now() >= timestamp(run.started_at)', true],
+  ['{"a": {"b": "}}"}}.a.b', '}}'],
+  ['"${{"', '${{'],
+];
+
+const FAILURES: [string, string][] = [
+  ['d.big / 0', 'divided by zero'],
+  ['d.rows[5]', 'no item 5 in a list of 3'],
+  ['d.rwos', 'Did you mean "rows"?'],
+  ['d.big + "x"', 'does not take a number (7) and text'],
+  ['timestamp("" + "2027-02-30")', 'no timestamp'],
+  ['timestamp("" + "01/02/2027")', 'no timestamp'],
+  ['number("1,5")', 'no number'],
+  ['d.big ? 1 : 2', 'Expected true or false'],
+];
+
+const all = [...VALUES, ...FAILURES];
+const steps = all.map(([source], at) => ({
+  id: `e${at}`,
+  continue_on_error: true,
+  each: '${{ [inputs.data] }}',
+  as: 'd',
+  set: { v: `\${{ ${source} }}` },
+}));
+const text = JSON.stringify({
+  inputs: { data: { type: 'object' } },
+  steps,
+  outputs: { steps: '${{ steps }}', errors: '${{ run.errors }}' },
+});
+const { outputs } = await workflow(text).run('w', `data=${JSON.stringify(DATA)}`);
+
+VALUES.forEach(([source, value], at) => {
+  test(source, () => assert.equal(outputs.errors[`e${at}`] ?? outputs.steps[`e${at}`][0].v, value));
+});
+
+FAILURES.forEach(([source, message], at) => {
+  test(`${source} fails`, () => {
+    const [error] = outputs.errors[`e${VALUES.length + at}`];
+    assert.equal(
+      [error.code, error.message.includes(source), error.message.includes(message)],
+      ['expression', true, true],
+      error.message,
+    );
+  });
+});
+
+test.run();
