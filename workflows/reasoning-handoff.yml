@@ -77,6 +77,7 @@ steps:
       ${{ steps.packet.text }}
       ----------------------------------------
       About ${{ steps.packet.tokens }} tokens, from ${{ steps.evidence.hashes.keys().join(", ") }}. Related passages that did not fit: ${{ steps.evidence.left_out }}.
+      ${{ inputs.apply ? "Your agent will then edit the project as the accepted proposals say." : "No file will be changed." }}
       Approve only if none of it is confidential.
 
   - id: ask

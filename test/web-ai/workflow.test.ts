@@ -14,6 +14,7 @@ test('the handoff completes: reviewed, asked, adopted, applied, tested and verif
   initGit(project);
   const review = await project.cli('run', 'reasoning-handoff', QUESTION, 'apply=true');
   assert.is(review.code, 3, review.stderr);
+  assert.match(review.stderr, 'Your agent will then edit the project');
   assert.is(chat.count('/click'), 0);
   const { error, outputs } = await project.json('approve', 'last', '--by', 'ops');
   assert.is(error, null);
