@@ -81,14 +81,11 @@ async function timePeer(bin: string, { url, selector }: Case): Promise<Times> {
   }
 }
 
-/** From the start of each step to the start of the next in a real run, so the journal's writes are included. */
+/** From the start of each step to the start of the next in a real run with default settings, so the journal's writes are included. */
 async function timeOurs({ url, selector }: Case): Promise<Times> {
   const project = mkdtempSync(join(scratch, 'project-'));
-  // The peer's open waits for the load event, so ours does too, although its default waits only for the DOM.
-  const steps = rounds.flatMap((round) => [
-    { 'browser.open': { url: `${url}?${round}`, wait_until: 'load' } },
-    { 'browser.click': { selector } },
-  ]);
+
+  const steps = rounds.flatMap((round) => [{ 'browser.open': `${url}?${round}` }, { 'browser.click': { selector } }]);
   mkdirSync(join(project, 'workflows'));
   writeFileSync(join(project, 'workflows/w.yml'), JSON.stringify({ steps: [...steps, { 'browser.status': {} }] }));
   writeFileSync(

@@ -11,6 +11,8 @@ const pages = await site({
     <button id=point ${box(300)}>At</button><button id=save>Save</button><button id=as>Save as</button>
     <span id=words>Some words</span><button id=labelled aria-label="Close it">x</button>
     <button id=one>Twin</button><button id=two>Twin</button><button hidden>Save</button><button disabled>Off</button>`,
+  '/covered': `<body onclick="document.title += event.target.id"><button id=under onmouseover="this.onmouseover = null; cover.hidden = false; setTimeout(() => cover.remove(), 300)">Under</button>
+    <div id=cover hidden style="position:fixed;inset:0"></div>`,
   '/events': `<script>log = []; for (const type of ['mousedown', 'mouseup', 'dblclick', 'drop', 'keydown'])
       addEventListener(type, (e) => log.push([type, e.key ?? e.button, e.shiftKey ? 'shift' : '', e.target.id].join(':')))</script>
     <body style="height:5000px" oncontextmenu="return false"><div id=a ${box(0)}>a</div><div id=card draggable=true ${box(50)}>card</div>
@@ -53,10 +55,12 @@ test('a target is named by ref, role, label, text, selector or coordinates', asy
     ].map((target) => ({ 'browser.click': target })),
     { id: 'twins', ...click('Twin') },
     { id: 'absent', 'browser.click': { text: 'Nothing', timeout: '200ms' } },
-    { id: 'off', 'browser.click': { text: 'Off', timeout: '3s' } },
+    { id: 'off', 'browser.click': { text: 'Off', timeout: '6s' } },
     { id: 'typo', 'browser.click': { selector: 'a[' } },
     { id: 'far', 'browser.click': { x: 5000, y: 1 } },
     { id: 'log', 'browser.eval': 'log' },
+    open('/covered'),
+    { id: 'covered', ...click('Under') },
   ]);
   assert.equal(out.log.value, ['as', 'save', 'labelled', 'words', 'one', 'point', 'two']);
   assert.equal(codes(errors), {
@@ -66,6 +70,7 @@ test('a target is named by ref, role, label, text, selector or coordinates', asy
     typo: 'invalid_arguments',
     far: 'invalid_arguments',
   });
+  assert.is(out.covered.title, 'under', 'what covers a target at the last moment gets no click');
   assert.match(errors.off.message, 'not enabled');
 });
 

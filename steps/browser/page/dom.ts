@@ -12,7 +12,8 @@ export interface DomElement {
   validationMessage?: string;
   colSpan?: number;
   rowSpan?: number;
-  ownerDocument: { baseURI: string; defaultView: DomWindow };
+  ownerDocument: DomDocument;
+  contains(other: DomElement | null): boolean;
   getAttribute(name: string): string | null;
   matches(selector: string): boolean;
   closest(selector: string): DomElement | null;
@@ -25,7 +26,25 @@ export interface DomElement {
   getBoundingClientRect(): { x: number; y: number; width: number; height: number };
 }
 
+interface DomDocument {
+  baseURI: string;
+  defaultView: DomWindow;
+  elementFromPoint(x: number, y: number): DomElement | null;
+  getAnimations(): { playState: string; effect: { target: DomElement | null } | null }[];
+}
+
+export interface DomEvent {
+  isTrusted: boolean;
+  composedPath(): unknown[];
+  preventDefault(): void;
+  stopImmediatePropagation(): void;
+}
+
+type Listening = (type: string, listener: (event: DomEvent) => void, capture: boolean) => void;
+
 interface DomWindow {
+  addEventListener: Listening;
+  removeEventListener: Listening;
   top: DomWindow;
   scrollX: number;
   scrollY: number;

@@ -4,25 +4,24 @@ import { onPage, type PageStep } from '../run/step.ts';
 import type * as steps from '../steps/acting.ts';
 import type { Args, Target } from '../steps/shapes.ts';
 import { type DomElement, PASSWORD_FIELD } from './dom.ts';
-import { centreOf, invalid, locate, pointOf, requireTarget, type Spot, spotOf, targetOf } from './target.ts';
+import { quickClick } from './quick-click.ts';
+import { centreOf, invalid, locate, pointOf, requireTarget, spotOf, targetOf } from './target.ts';
 
 type Clicking = Pick<Args<typeof steps.clickInput>, 'button' | 'count'>;
-
-function mark({ tab }: PageStep, { point, scroll }: Spot): void {
-  tab.lastClick = point;
-  tab.scrollAtClick = scroll;
-}
 
 export async function clickOn(step: PageStep, target: Target, { button, count }: Clicking = {}): Promise<void> {
   const options = { button, clickCount: count };
   if (pointOf(target)) {
     const spot = await spotOf(step, target);
-    mark(step, spot);
+    step.tab.markClick(spot);
     return step.act(() => step.tab.page.mouse.click(spot.point.x, spot.point.y, options));
   }
   const locator = await locate(step, target);
-  mark(step, await centreOf(step, locator));
-  return step.act(() => locator.click({ ...options, ...step.limits, noWaitAfter: true }));
+  return step.act(async () => {
+    if (await quickClick(step, locator, options)) return;
+    step.tab.markClick(await centreOf(step, locator));
+    await locator.click({ ...options, ...step.limits, noWaitAfter: true });
+  });
 }
 
 export function click(args: Args<typeof steps.clickInput>, context: StepContext) {
@@ -121,7 +120,7 @@ async function drag(
   // The end is looked for first, so that a wrong one presses no button.
   await spotOf(step, to);
   const start = await spotOf(step, from);
-  mark(step, start);
+  step.tab.markClick(start);
   await step.act(async () => {
     await pointer.move(start.point.x, start.point.y);
     await pointer.down({ button });
@@ -155,7 +154,7 @@ export function mouse(args: Args<typeof steps.mouseInput>, context: StepContext)
     else if (action === 'drag') await drag(step, requireTarget(args), requireTarget(args.to ?? {}), args);
     else {
       const spot = target && (await spotOf(step, target));
-      if (spot && action === 'down') mark(step, spot);
+      if (spot && action === 'down') step.tab.markClick(spot);
       await step.act(async () => {
         if (spot) await page.mouse.move(spot.point.x, spot.point.y, { steps: args.steps });
         if (action === 'down' || action === 'up') await page.mouse[action]({ button });

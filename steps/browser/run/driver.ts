@@ -174,7 +174,7 @@ export class Driver {
     const earlier = before.place && { ...before.place, input: before.place.input || tab?.touched === true };
     if (tab) tab.session.current = tab;
     lane.position = { steps: before.steps + 1, tabs: this.#tabs, place: now && isAlive(tab) ? now : earlier };
-    await remember(context, lane.id, before, lane.position);
+    remember(context, lane.id, before, lane.position);
   }
 
   /** Closes all of the run's pages on purpose, so that nothing brings them back. */
@@ -185,7 +185,7 @@ export class Driver {
       Object.assign(one, { tab: undefined, loss: undefined, position: { ...one.position, place: undefined } });
     await this.#closeSessions();
     lane.position = { steps: before.steps + 1, tabs: this.#tabs };
-    await remember(context, lane.id, before, lane.position);
+    remember(context, lane.id, before, lane.position);
   }
 
   async #closeSessions(): Promise<void> {

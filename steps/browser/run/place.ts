@@ -27,7 +27,7 @@ export async function placeOf(tab: Tab, from: string, context: StepContext): Pro
     if (!session.touched) return false;
     if (tab.dialog || tab.stuck) return true;
     const kept = session.isThrowaway ? 'sessionStorage.length + localStorage.length' : 'sessionStorage.length';
-    return (await within(PROBE_MS, page.evaluate(kept))) !== 0;
+    return (await within(PROBE_MS, tab.read(kept))) !== 0;
   };
   const [storage] = await Promise.all([hasStorage(), within(PROBE_MS, session.saveCookies())]);
   const url = page.url();
@@ -54,6 +54,7 @@ export function recall(context: StepContext, lane: string): Position | undefined
   return latest && before && before.steps < latest.steps ? { ...before, tabs: latest.tabs } : latest;
 }
 
-export async function remember(context: StepContext, lane: string, before: Position, after: Position): Promise<void> {
-  await Promise.all([beforeOf(context, lane).set(before), latestOf(context, lane).set(after)]);
+/** Nothing waits for the disk here: both values are committed no later than the step's result. */
+export function remember(context: StepContext, lane: string, before: Position, after: Position): void {
+  Promise.all([beforeOf(context, lane).set(before), latestOf(context, lane).set(after)]).catch(() => {});
 }

@@ -143,6 +143,20 @@ export class Tab extends EventEmitter<{ dialog: []; arrived: []; request: [Reque
     dialog.accept().catch(() => {});
   }
 
+  markClick({ point, scroll }: { point: Point; scroll: Point }): void {
+    this.lastClick = point;
+    this.scrollAtClick = scroll;
+  }
+
+  /** The value of an expression, in one round trip. Playwright would first load its own scripts into each document. */
+  async read(expression: string): Promise<unknown> {
+    const { result, exceptionDetails } = await (await this.devtools()).send('Runtime.evaluate', {
+      expression,
+      returnByValue: true,
+    });
+    return exceptionDetails ? undefined : result.value;
+  }
+
   touch(): void {
     this.touched = true;
     this.session.touched = true;
@@ -172,7 +186,8 @@ export class Tab extends EventEmitter<{ dialog: []; arrived: []; request: [Reque
 
   /** A page that cannot answer keeps its last title. */
   async title(ms = TITLE_MS): Promise<string> {
-    if (!this.dialog && !this.stuck) this.#title = (await within(ms, this.page.title())) ?? this.#title;
+    const title = this.dialog || this.stuck ? undefined : await within(ms, this.read('document.title'));
+    if (typeof title === 'string') this.#title = title;
     return this.session.hide(this.#title);
   }
 
