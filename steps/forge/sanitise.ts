@@ -67,23 +67,37 @@ const plain = (text: string, context: ProjectContext): Promise<string> =>
     context,
   );
 
-/** The text as it may be posted, with its markers: no command, mass mention, forged marker or credential, and not too long. */
+/** Cutting can make a command of what was none, so it comes first, and is done again if defusing adds too much. */
+function fitted(text: string, limit: number, safe: (text: string) => string): string {
+  for (let room = Math.min(text.length, limit); ; ) {
+    const body = safe(text.slice(0, room).toWellFormed()) + (room < text.length ? NOTICE : '');
+    if (body.length <= limit || room === 0) return body;
+    room = Math.max(0, Math.floor((room * limit) / body.length) - NOTICE.length);
+  }
+}
+
+/**
+ * The text as it may be posted, with its markers: no command, mass mention, forged marker or credential, and not too
+ * long. Of several parts the longest are cut, so that none crowds out another.
+ */
 export async function sanitise(
-  text: string,
+  text: string | readonly string[],
   repo: Repo,
   { markers, isStrict = false }: Outgoing,
   context: ProjectContext,
 ): Promise<string> {
-  const whole = (await plain(text, context)).trimEnd();
-  const tail = `\n\n${markers.join('\n')}`;
-  const limit = LIMITS[repo.forge.type];
-  // Cutting can make a command of what was none, so it comes first, and is done again if defusing adds too much.
-  for (let room = Math.min(whole.length, limit); ; ) {
-    const body =
-      defuse(whole.slice(0, room).toWellFormed(), repo, isStrict) + (room < whole.length ? NOTICE : '') + tail;
-    if (body.length <= limit) return body;
-    room = Math.floor((room * limit) / body.length) - 100;
+  const parts = await Promise.all(
+    [text].flat().map(async (part, at) => ({ at, text: (await plain(part, context)).trimEnd() })),
+  );
+  const tail = markers.join('\n');
+  let left = LIMITS[repo.forge.type] - tail.length - 2 * parts.length;
+  const done: string[] = [];
+  for (const [rank, part] of parts.sort((a, b) => a.text.length - b.text.length).entries()) {
+    const body = fitted(part.text, Math.floor(left / (parts.length - rank)), (cut) => defuse(cut, repo, isStrict));
+    done[part.at] = body;
+    left -= body.length;
   }
+  return [...done, tail].join('\n\n');
 }
 
 export async function sanitiseTitle(text: string, repo: Repo, context: ProjectContext): Promise<string> {

@@ -4,6 +4,7 @@ import { startGitea } from '../support/gitea.ts';
 import { startGitHub } from '../support/github.ts';
 import { startGitLab } from '../support/gitlab.ts';
 import { TestProject, until } from '../support/project.ts';
+import type { TestServer } from '../support/server.ts';
 
 export const SECRET = 'the-webhook-secret';
 export type Kind = 'pr' | 'issue';
@@ -151,3 +152,10 @@ export const anchors = (written: Written[]) =>
 
 /** The request that completes a review. */
 export const POSTING = /^POST .*(reviews|notes)$/;
+
+/** The workflow's runs, newest first, once there are this many and all have ended. */
+export async function ended(server: TestServer, workflow: string, least = 0) {
+  const list = () => server.get(`/api/runs?workflow=${workflow}`).then((runs) => runs.length >= least && runs);
+  const runs: { run: string }[] = await until(list, `${least} runs of ${workflow}`);
+  return Promise.all(runs.map(({ run }) => server.reached(run)));
+}

@@ -137,5 +137,5 @@ export function summaryText(draft: Draft, loose: readonly Placed[], context: Ste
     args.footer,
   ];
   const markers = [...loose.map(({ id }) => findingMarker(key, commit, id)), reviewMarker(key, commit, pr.base_branch)];
-  return sanitise(parts.filter(Boolean).join('\n\n'), repo, { markers, isStrict: true }, context);
+  return sanitise(parts.filter(Boolean), repo, { markers, isStrict: true }, context);
 }
