@@ -1,6 +1,7 @@
 // Keeps answers that have an ETag, since asking whether one has changed costs none of GitHub's quota.
 import { mkdir, readFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
+import { gunzipSync, gzipSync } from 'node:zlib';
 import * as v from 'valibot';
 import writeFileAtomic from 'write-file-atomic';
 import { sha256 } from '../../engine/contract/hash.ts';
@@ -12,7 +13,8 @@ export interface Answer {
   body: Buffer;
 }
 
-const LARGEST_KEPT = 256 * 1024;
+/** Once compressed. A page of a hundred pull requests fits. */
+const LARGEST_KEPT = 128 * 1024;
 const KEPT_HEADERS = ['etag', 'content-type', 'link', 'x-total', 'x-total-count', 'x-next-page'];
 const stored = v.pipe(
   v.string(),
@@ -28,15 +30,15 @@ export function cacheSlot(request: readonly string[], context: ProjectContext) {
     async read(): Promise<Answer | undefined> {
       const { success, output } = v.safeParse(stored, await readFile(file, 'utf8').catch(() => ''));
       if (!success || output.key !== key) return undefined;
-      return { status: 200, headers: output.headers, body: Buffer.from(output.body, 'base64') };
+      return { status: 200, headers: output.headers, body: gunzipSync(Buffer.from(output.body, 'base64')) };
     },
     async write({ headers, body }: Answer): Promise<void> {
-      if (!headers.etag || body.length > LARGEST_KEPT) return;
-      const text = body.toString();
-      if (context.mask(text) !== text) return;
+      if (!headers.etag) return;
+      const [text, packed] = [body.toString(), gzipSync(body)];
+      if (packed.length > LARGEST_KEPT || context.mask(text) !== text) return;
       const kept = Object.fromEntries(Object.entries(headers).filter(([name]) => KEPT_HEADERS.includes(name)));
       await mkdir(dirname(file), { recursive: true, mode: 0o700 });
-      await writeFileAtomic(file, JSON.stringify({ key, headers: kept, body: body.toString('base64') }), {
+      await writeFileAtomic(file, JSON.stringify({ key, headers: kept, body: packed.toString('base64') }), {
         fsync: false,
       });
     },

@@ -4,11 +4,13 @@ import { brief, type ProjectContext, repos, StepError } from '../../engine/contr
 import { asUrl, isRepoName, type Kind, locate, type Repo, type Target } from './address.ts';
 import { type Forge, forgesOf, hostOf, invalid, sameName } from './forges.ts';
 
+const LONGEST_URL = 4096;
 const NOUNS = { pr: 'pull request', issue: 'issue', any: 'issue or pull request' };
 
 /** Drops what chat programs, shells and sentences put around a link. */
 const cleaned = (text: string): string =>
   text
+    .slice(0, LONGEST_URL)
     .normalize('NFKC')
     .replace(/\p{Cf}/gu, '')
     .trim()

@@ -1,5 +1,5 @@
 // All text on its way to a forge passes through here.
-import type { ProjectContext } from '../../engine/contract/index.ts';
+import type { StepContext } from '../../engine/contract/index.ts';
 import { redactCredentials } from '../scan/api.ts';
 import type { Repo } from './address.ts';
 
@@ -12,28 +12,36 @@ export interface Outgoing {
 const LIMITS = { github: 65_536, gitea: 65_536, gitlab: 1_000_000 };
 const TITLE_LIMIT = 240;
 const MOST_MENTIONS = 3;
-const NOTICE = "\n\n*Cut to fit. The whole text is in the run's record.*";
+const NOTICE = "\n\n*Cut to fit. The whole text is in the run's log.*";
 /** A space of no width. It breaks a command or a mention, and the text still reads the same. */
 const BREAK = '\u200b';
-const MENTION = /(?<![A-Za-z0-9])(?:@|&commat;|&#0*64;|&#x0*40;)([\w][\w./-]*)/gi;
+const MENTION = /(?<![A-Za-z0-9])(?:@|&commat;|&#0*64;|&#x0*40;)(\w[\w./-]{0,255})/gi;
 const CROWD = /^(all|here|everyone|channel)[._-]*$/i;
 const FENCE = /^(`{3,}(?=[^`]*$)|~{3,})/;
 
-/** Changes the text outside code, where `@types/node` must stay fit to copy, and closes a code block left open. */
+/**
+ * Changes the text outside code, where `@types/node` must stay fit to copy, and closes a code block left open. Where
+ * it would take a whole Markdown parser to be sure that something is code, it counts as prose.
+ */
 function outsideCode(text: string, change: (prose: string) => string): string {
   let fence = '';
-  let inHtml = false;
+  let [inHtml, inSpan, isLost] = [false, false, false];
   const lines = text.split('\n').map((line) => {
     if (fence) {
-      if (line.trim().startsWith(fence) && /^ {0,3}(`+|~+)\s*$/.test(line)) fence = '';
+      if (line.trim().startsWith(fence) && /^ {0,3}(`+|~+)[ \t]*$/.test(line)) fence = '';
       return line;
     }
-    // Markdown means nothing in a block of HTML, which lasts until an empty line.
-    inHtml = /^\s*</.test(line) || (inHtml && line.trim() !== '');
-    fence = inHtml ? '' : (FENCE.exec(line)?.[0] ?? '');
+    const goesOn = /[^ \t]/.test(line);
+    // Markdown means nothing in a block of HTML, which mostly lasts until an empty line.
+    inHtml = /^\s*</.test(line) || (inHtml && goesOn);
+    fence = inHtml || isLost ? '' : (FENCE.exec(line)?.[0] ?? '');
+    if (fence) return change(line);
+    isLost ||= /```|~~~|^\s*<([!?]|pre|script|style|textarea)/i.test(line);
     const pieces = line.split('`');
-    const hasPlainSpans = !inHtml && pieces.length % 2 === 1 && !/``|\\`|\|/.test(line);
-    return hasPlainSpans ? pieces.map((piece, at) => (at % 2 === 0 ? change(piece) : piece)).join('`') : change(line);
+    inSpan =
+      pieces.length % 2 === 0 || (pieces.length > 1 && /``|\\`|\||<[a-z/][^`<>]*`/i.test(line)) || (inSpan && goesOn);
+    if (inHtml || inSpan || isLost) return change(line);
+    return pieces.map((piece, at) => (at % 2 === 0 ? change(piece) : piece)).join('`');
   });
   return [...lines, ...(fence ? [fence] : [])].join('\n');
 }
@@ -58,7 +66,7 @@ function defuse(text: string, repo: Repo, isStrict: boolean): string {
 }
 
 /** GitLab drops carriage returns before it looks for commands, so none may be left to hide one. */
-const plain = (text: string, context: ProjectContext): Promise<string> =>
+const plain = (text: string, context: StepContext): Promise<string> =>
   redactCredentials(
     text
       .toWellFormed()
@@ -84,7 +92,7 @@ export async function sanitise(
   text: string | readonly string[],
   repo: Repo,
   { markers, isStrict = false }: Outgoing,
-  context: ProjectContext,
+  context: StepContext,
 ): Promise<string> {
   const parts = await Promise.all(
     [text].flat().map(async (part, at) => ({ at, text: (await plain(part, context)).trimEnd() })),
@@ -94,13 +102,14 @@ export async function sanitise(
   const done: string[] = [];
   for (const [rank, part] of parts.sort((a, b) => a.text.length - b.text.length).entries()) {
     const body = fitted(part.text, Math.floor(left / (parts.length - rank)), (cut) => defuse(cut, repo, isStrict));
+    if (body.endsWith(NOTICE)) context.log(`This text was cut to fit:\n${part.text}`);
     done[part.at] = body;
     left -= body.length;
   }
   return [...done, tail].join('\n\n');
 }
 
-export async function sanitiseTitle(text: string, repo: Repo, context: ProjectContext): Promise<string> {
+export async function sanitiseTitle(text: string, repo: Repo, context: StepContext): Promise<string> {
   const line = (await plain(text, context)).replace(/\s+/g, ' ').trim();
   return defuse(
     line.length > TITLE_LIMIT ? `${line.slice(0, TITLE_LIMIT).toWellFormed()}…` : line,

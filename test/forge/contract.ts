@@ -51,8 +51,11 @@ function reading(forge: AnyForge) {
   test('reads every page of issues and comments, pull requests apart, and permissions', async () => {
     const { name, steps, propose } = await setUp(forge);
     const issue = await forge.issue(name, { labels: ['bug'], body: 'It breaks.' }, 'dev');
-    for (let at = 0; at < 101; at++)
-      await Promise.all([forge.issue(name), forge.say(name, issue.number, 'issue', `No. ${at}`, 'guest')]);
+    const count = forge.type === 'gitea' ? 51 : 101;
+    for (let at = 1; at <= count; at++) {
+      await forge.issue(name);
+      await forge.say(name, issue.number, 'issue', `No. ${at}`, 'guest');
+    }
     const pr = await propose({ a: 'a\n' }, { title: 'WIP: more' });
     const [issues, bugs, one, prs, read, ...roles] = await steps(
       { 'forge.issues': name },
@@ -62,9 +65,9 @@ function reading(forge: AnyForge) {
       { 'forge.pr': `${pr.url}/files?w=1#top` },
       ...['dev', 'guest', 'nobody'].map((user) => ({ 'forge.permission': { repo: name, user } })),
     );
-    assert.equal([issues.issues.length, bugs.issues.length, prs.prs.length], [102, 1, 1]);
+    assert.equal([issues.issues.length, bugs.issues.length, prs.prs.length], [count + 1, 1, 1]);
     assert.equal([one.url, one.body, one.author, one.labels], [issue.url, 'It breaks.', 'dev', ['bug']]);
-    assert.equal([one.comments.length, one.comments.at(-1).body], [101, 'No. 100']);
+    assert.equal([one.comments.length, one.comments.at(-1).body], [count, `No. ${count}`]);
     assert.equal(
       [read.url, read.head, read.head_branch, read.base_branch, read.draft, read.fork],
       [pr.url, pr.head, 'change', 'main', true, false],

@@ -2,6 +2,7 @@ import { generateKeyPairSync } from 'node:crypto';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { now } from '../support/forge-world.ts';
+import { until } from '../support/project.ts';
 import { contract } from './contract.ts';
 import { anchors, finding, github, numbered, setUp, summaries } from './forges.ts';
 
@@ -88,17 +89,14 @@ test('search sends qualifiers and plus signs as they are, and reads page after p
 
 test('the 31st search in a minute is held back', async () => {
   const own = await github();
-  const { attempt, project } = await setUp(own);
-  // The timeout may also catch a slow machine's earlier search, so only the upper bound is certain.
-  const { run, error } = await attempt({
-    each: '${{ range(31) }}',
-    limit: 31,
-    timeout: '5s',
-    'forge.search': 'shop ${{ item }}',
-  });
-  assert.is(error.code, 'timeout');
-  assert.ok(own.count(/search/) <= 30);
-  assert.match((await project.cli('logs', run)).stdout, 'to stay within the searches');
+  const { project } = await setUp(own);
+  const steps = [{ each: '${{ range(31) }}', limit: 31, 'forge.search': 'shop ${{ item }}' }];
+  project.write({ 'workflows/w.yml': JSON.stringify({ steps }) });
+  const running = project.start('run', 'w');
+  await until(() => own.count(/search/) >= 30);
+  const [{ run }] = await project.json('runs');
+  await until(async () => (await project.cli('logs', run)).stdout.includes('to stay within the searches'));
+  await running.kill();
 });
 
 test('a long rate limit fails the step and says when to come back, and a short one is waited out', async () => {

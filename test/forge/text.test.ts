@@ -58,7 +58,7 @@ test('what is no pull request on a known forge is refused before a run', async (
 });
 
 test('posted text loses its mass mentions, forged markers and credentials, and keeps the rest', async () => {
-  const { name, steps, token } = await setUp(forge);
+  const { name, steps, token, project } = await setUp(forge);
   const issue = await forge.issue(name);
   const kept =
     'Thanks @dev, mail a@example.com about `@types/node`.\n/usr/bin/env\n```java\n@Override\n// see /merge\n```';
@@ -71,6 +71,7 @@ test('posted text loses its mass mentions, forged markers and credentials, and k
     'x'.repeat(70_000),
     `\`\`\`\n${'😀\n'.repeat(30_000)}`,
   ];
+  bodies.push('  ```\n```\n@a/b', '`x\n` @a/b `', '<!--\n\n```\n-->\n@a/b', '<a title="`">@a/b`');
   await steps(...bodies.map((body) => ({ 'forge.comment': { target: issue.url, body } })), {
     'forge.comment': { target: issue.url, body: 'Is ${{ secrets.FORGE_TOKEN }}' },
   });
@@ -82,6 +83,7 @@ test('posted text loses its mass mentions, forged markers and credentials, and k
     assert.equal([body.match(/<!-- tidegate/g)?.length, body.endsWith(' -->')], [1, true]);
   }
   assert.match(posted[4], /x{65000}\n\n\*Cut to fit/);
+  assert.ok((await project.cli('logs', 'last')).stdout.includes('x'.repeat(70_000)));
   assert.match(posted[5], '```\n\n*Cut to fit');
 });
 

@@ -33,7 +33,7 @@ export async function listening(forge: AnyForge, ways: string[], events = ALL) {
     { workflows: { 'pr-review': { enabled: false }, 'issue-autofix': { enabled: false } } },
   );
   const server = await serve(project);
-  if (ways.includes('webhook')) await forge.hook(name, `${server.url}/hooks/${forge.type}`, SECRET);
+  if (ways.includes('webhook')) await forge.hook(name, `${server.url}/hooks/${forge.type}`, SECRET, 'form');
   /** Waits until a poll that began after this call has ended. Each asks once for the closed pull requests. */
   async function polled() {
     const polls = () =>

@@ -33,6 +33,9 @@ ALLOWED_HOST_LIST = loopback
 DELIVER_TIMEOUT = 60
 [queue]
 TYPE = channel
+; Otherwise a push may be handled after the pull request that follows it, and count as an update of that.
+[queue.push_update]
+TYPE = immediate
 [indexer]
 ISSUE_INDEXER_TYPE = db
 [cron.update_checker]

@@ -34,28 +34,32 @@ async function rowsFor(file: FileChange, after: Content | undefined, reading: Re
 }
 
 /** Comparing the two versions, and not the commits between, stays right after a rebase or a force-push. */
-async function sinceLast(file: FileChange, rows: Row[], after: string, { args, content }: Reading): Promise<Row[]> {
-  const before = await content(file.path, args.since);
-  const recent = before && !before.truncated ? compare(before.text, after) : undefined;
-  return recent ? ownChanges(recent, rows) : rows;
+async function changesSince(
+  path: string,
+  after: Content | undefined,
+  { args, content }: Reading,
+): Promise<Row[] | undefined> {
+  if (!args.since || !after || after.truncated) return undefined;
+  const before = await content(path, args.since);
+  return before && !before.truncated ? compare(before.text, after.text) : undefined;
 }
 
 /** The rows to show of a file, none if it has nothing new, or why it cannot be shown. */
 async function examine(file: FileChange, reading: Reading): Promise<Row[] | Skip> {
   const { args } = reading;
   const { path, patch, status } = file;
-  const isWholeInPatch = status === 'added' && patch !== undefined;
+  const isWholeInPatch = status === 'added' && patch !== undefined && !args.since;
   const after = isWholeInPatch ? undefined : await reading.content(path, reading.head);
   if (after?.binary) return { path, reason: 'binary', gap: false };
+  const recent = await changesSince(path, after, reading);
+  if (recent?.length === 0) return [];
   const rows = await rowsFor(file, after, reading);
   if (!rows) return { path, reason: after ? 'too large' : 'not available', gap: true };
   const lines = after ? linesOf(after.text) : isWholeInPatch ? rows.map(({ text }) => text) : undefined;
   if (!lines) return rows;
   if (args.skip_generated && hasGeneratedHeader(lines, rows, status === 'added'))
     return { path, reason: 'generated', gap: false };
-  if (after?.truncated) return rows;
-  const text = after?.text ?? `${lines.join('\n')}${patch?.includes('\n\\') ? '' : '\n'}`;
-  return widened(args.since ? await sinceLast(file, rows, text, reading) : rows, lines, args.context);
+  return after?.truncated ? rows : widened(recent ? ownChanges(recent, rows) : rows, lines, args.context);
 }
 
 /** Packs a file's rows, and says so if they did not all get in. */

@@ -36,7 +36,7 @@ export function matcher(globs: readonly string[]): (path: string) => boolean {
     const rooted = bare.includes('/') ? bare.replace(/^\.?\//, '') : `**/${bare}`;
     return rooted ? [rooted, `${rooted}/*/**`, `${rooted}/*`] : [];
   });
-  const matches = picomatch(patterns, { dot: true });
+  const matches = picomatch(patterns, { dot: true, nonegate: true });
   return (path) => matches(path);
 }
 

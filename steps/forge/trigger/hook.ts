@@ -20,8 +20,8 @@ import { additionsIn } from './labels.ts';
 import { occurrenceOf, type Source, type Traced } from './occurrence.ts';
 
 const PARSERS = { github, gitlab, gitea: github };
-/** Forges give a webhook ten seconds. */
-const ASKING_MS = 8000;
+/** Longer than a forge waits for our answer: a late answer loses nothing, and a wrong `can_write` loses the event. */
+const ASKING_MS = 30_000;
 
 /**
  * A secret speaks only for its own forge. A configured forge may call itself by another address than the one at which

@@ -14,22 +14,22 @@ import { positionShape, survey } from './survey.ts';
 const SHORTEST_INTERVAL_MS = 100;
 
 /** The position moves only once every run is on disk. A crash before that repeats the keys, which start nothing twice. */
-async function pollOnce(repo: Repo, types: string[], context: TriggerContext): Promise<string> {
+async function pollOnce(repo: Repo, types: string[], context: TriggerContext): Promise<void> {
   const connection = await connect(repo, context);
   const cursor = `poll ${repoUrl(repo).toLowerCase()}`;
   const position = v.parse(v.optional(positionShape), context.cursors.get(cursor) ?? undefined);
-  const { sightings, next } = await survey(connection.client, types, position);
+  const { sightings, next, refusals: problems } = await survey(connection.client, types, position);
   const source: Source = { repo, context, via: 'poll', ask: (question) => question(connection) };
-  let news = `Polled every ${repo.forge.poll_interval}.`;
   for (const sighting of sightings) {
     const occurrence = await occurrenceOf(sighting, source);
     if (!occurrence) continue;
     if (await isFlood(sighting, repoUrl(repo), occurrence.key, context))
-      news = `${occurrence.title} was ignored. ${FLOODED}`;
+      problems.push(`${occurrence.title} was ignored. ${FLOODED}`);
     else await context.deliver(occurrence);
   }
   await context.cursors.set(cursor, next);
-  return news;
+  const message = problems.join(' ') || `Polled every ${repo.forge.poll_interval}.`;
+  context.report(repoUrl(repo), { ok: problems.length === 0, message });
 }
 
 async function keepPolling(repo: Repo, types: string[], context: TriggerContext): Promise<void> {
@@ -41,7 +41,7 @@ async function keepPolling(repo: Repo, types: string[], context: TriggerContext)
   while (!signal.aborted) {
     let wait = interval;
     try {
-      context.report(source, { ok: true, message: await pollOnce(repo, types, context) });
+      await pollOnce(repo, types, context);
     } catch (error) {
       if (signal.aborted) return;
       context.report(source, { ok: false, message: messageOf(error) });

@@ -3,7 +3,7 @@ import * as v from 'valibot';
 import type { Kind } from '../address.ts';
 import { all, type Client } from '../client.ts';
 import type { Issue, PullRequest } from '../records.ts';
-import { unless } from '../transport.ts';
+import { hasStatus, unless } from '../transport.ts';
 import type { EventType } from './event.ts';
 import { asOpened } from './labels.ts';
 import type { Traced } from './occurrence.ts';
@@ -113,22 +113,34 @@ async function lookAtBranches({ client, last, next, sightings }: Look): Promise<
   }
 }
 
-/** The first look for a type of event only takes note of how things stand. */
+const AREAS = [
+  { needs: /^(pr|comment)\./, gives: /^pr\./, lookAt: lookAtPrs },
+  { needs: /^(issue|comment)\./, gives: /^issue\./, lookAt: lookAtIssues },
+  { needs: /^push/, gives: /^push/, lookAt: lookAtBranches },
+];
+
+/** The first look for a type of event only takes note of how things stand. `refusals` tell what could not be read. */
 export async function survey(
   client: Client,
   types: string[],
   position: Position | undefined,
-): Promise<{ sightings: Traced[]; next: Position }> {
+): Promise<{ sightings: Traced[]; next: Position; refusals: string[] }> {
   const overlap = new Date(Date.now() - OVERLAP_MS).toISOString();
   const last = position ?? { since: overlap, types: [], seen: {}, prs: {}, branches: {} };
   const since = new Date(Math.max(Date.parse(overlap), Date.parse(last.since))).toISOString();
   const seen = Object.fromEntries(Object.entries(last.seen).filter(([, at]) => at >= since));
-  const look: Look = { client, last, next: { since, types, seen, prs: {}, branches: {} }, sightings: [] };
-  if (types.some((type) => /^(pr|comment)\./.test(type))) await lookAtPrs(look);
-  if (types.some((type) => /^(issue|comment)\./.test(type))) await lookAtIssues(look);
-  if (types.includes('push')) await lookAtBranches(look);
-  return {
-    sightings: look.sightings.filter(({ type }) => types.includes(type) && last.types.includes(type)),
-    next: look.next,
-  };
+  const next: Position = { since, types, seen, prs: {}, branches: {} };
+  const look: Look = { client, last, next, sightings: [] };
+  const refusals: string[] = [];
+  for (const { gives, lookAt } of AREAS.filter(({ needs }) => types.some((type) => needs.test(type)))) {
+    await lookAt(look).catch(async (error: unknown) => {
+      if (!hasStatus(error, 403, 404, 410)) throw error;
+      // Issues may be turned off, which must not stop the reviews. This fails if the whole repository is out of reach.
+      await client.repo();
+      next.types = next.types.filter((type) => !gives.test(type));
+      refusals.push(error.message);
+    });
+  }
+  const sightings = look.sightings.filter(({ type }) => next.types.includes(type) && last.types.includes(type));
+  return { sightings, next, refusals };
 }
