@@ -48,6 +48,12 @@ function typeAdvice(schema: Schema, value: unknown): string {
   return '';
 }
 
+/** The keys of a `oneOf` that only says which of them must be there. */
+function keyChoices({ oneOf = [] }: Schema): string[] {
+  const isChoice = oneOf.every((option) => Object.keys(option).length === 1 && option.required?.length === 1);
+  return isChoice ? oneOf.flatMap(({ required = [] }) => required) : [];
+}
+
 function describe(error: ErrorObject, root: Schema, data: unknown, subject: string): Problem {
   const at = pointerOf(error, data);
   const schema = schemaAt(root, at);
@@ -58,6 +64,11 @@ function describe(error: ErrorObject, root: Schema, data: unknown, subject: stri
     const key = String(error.params.additionalProperty);
     const message = `Unknown key "${key}" in ${name}.${suggest(key, Object.keys(schema.properties ?? {}))}`;
     return { at: [...at, key], onKey: true, code: 'unknown_key', message };
+  }
+  const choices = /\/oneOf(\/\d+\/required)?$/.test(error.schemaPath) ? keyChoices(schema) : [];
+  if (choices.length > 0) {
+    const message = `${name} takes exactly one of ${choices.map((key) => `"${key}"`).join(', ')}.`;
+    return { at, onKey: true, code: 'missing_key', message };
   }
   if (error.keyword === 'required') {
     const key = String(error.params.missingProperty);
