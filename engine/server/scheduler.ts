@@ -12,11 +12,13 @@ const SUSPECT_CRASHES = 2;
 const PROBATION_MS = 3000;
 const SWEEP_MS = 1000;
 
-const READY = `status = 'queued' AND holds = 1 AND ended_at IS NULL AND owner IS NULL AND project = ? AND supplier = ? AND crashes < ?`;
+const READY = `status = 'queued' AND holds = 1 AND ended_at IS NULL AND owner IS NULL AND project = ? AND supplier = ? AND trigger = coalesce(?, trigger) AND crashes < ?`;
 
 /** Decides which runs execute in this process: a bounded number at once, each workflow in its turn. */
 export class Scheduler {
   admitter: Admitter;
+  /** Runs that any other trigger started are left to other processes. */
+  onlyTrigger: string | undefined;
   readonly #engine: Engine;
   readonly #log: Log;
   #lastWorkflow = '';
@@ -77,6 +79,7 @@ export class Scheduler {
     const values = [
       this.admitter.project,
       this.admitter.supplier,
+      this.onlyTrigger ?? null,
       hasSuspect ? SUSPECT_CRASHES : Number.MAX_SAFE_INTEGER,
     ];
     const after = (workflow: string) =>
@@ -138,6 +141,7 @@ export class Scheduler {
     const isLeft = (run: RunRow): boolean =>
       run.ended_at === null &&
       engine.mayTake(run) &&
+      (this.onlyTrigger ?? run.trigger) === run.trigger &&
       !engine.executions.has(run.id) &&
       (trustsLeases ? isAbandoned(run) : hasExited(run.owner ?? ''));
     for (const { id, workflow } of store.runs
