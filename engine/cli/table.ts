@@ -158,6 +158,12 @@ export const COMMANDS: readonly Command[] = [
     load: async () => (await import('./commands/serve.ts')).serve,
   },
   {
+    name: 'mcp',
+    usage: '',
+    description: 'Offer the workflows to an MCP client, over standard input and output.',
+    load: async () => (await import('./commands/mcp.ts')).mcp,
+  },
+  {
     name: 'deliveries',
     usage: '[NAME]',
     description: 'List what reached the triggers, and what became of it.',

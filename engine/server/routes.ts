@@ -6,6 +6,7 @@ import { openApi } from './api/openapi.ts';
 import { HEALTH_ROUTE, PROJECT_ROUTES } from './api/project.ts';
 import { RUN_ROUTES } from './api/runs.ts';
 import type { Route } from './http/route.ts';
+import { MCP_ROUTES } from './mcp/routes.ts';
 
 /** All that the listener of `--hooks` has. */
 export const HOOK_ROUTES: readonly Route[] = [HOOK_ROUTE];
@@ -16,6 +17,7 @@ export const ROUTES: readonly Route[] = [
   ...EVENT_ROUTES,
   ...PROJECT_ROUTES,
   ...CONSOLE_ROUTES,
+  ...MCP_ROUTES,
   HEALTH_ROUTE,
   {
     method: 'GET',
