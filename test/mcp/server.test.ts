@@ -225,6 +225,7 @@ test('a dialog outlives its call', async () => {
 const check = async (yaml: string) => (await call(client, 'tidegate_check', { yaml })).data;
 
 test('a model can read about the steps and check its text, and nothing runs', async () => {
+  await reconfigure('mcp: { wait: 2m }');
   const { text } = await call(client, 'tidegate_describe');
   assert.match(text, '- mcp.call (once)');
   const valid = { valid: true, diagnostics: [] };
@@ -252,6 +253,7 @@ test('checked text reaches no file outside the project, and quotes none but work
 });
 
 test('a pattern that never ends is given up on, while the server goes on', async () => {
+  await reconfigure('mcp: { wait: 1s }');
   const yaml = `inputs: { a: { pattern: "^(a+)+$", default: ${'a'.repeat(60)}b } }\nsteps: [{ log: x }]`;
   const checking = call(client, 'tidegate_check', { yaml });
   await client.ping();

@@ -20,16 +20,19 @@ export const patienceOf = ({ runtime }: Service): number => parseDuration(sectio
 /** Passes on what is new: a message per step that has changed, and one per stretch of a step's output. */
 function report(follower: Follower, progress: (message: string) => void): void {
   const steps = follower.entries().filter(isShown);
-  const tell = (isOver: boolean): void => {
-    for (const { path, name, status } of steps)
-      if ((status !== 'running') === isOver) progress(`${name ?? path} ${status}`);
-  };
-  tell(false);
   const output = new Map<string, string>();
   for (let lines = follower.lines(); lines.length > 0; lines = follower.lines())
     for (const { path, text } of lines) output.set(path, ((output.get(path) ?? '') + text).slice(-PROGRESS_CHARACTERS));
-  for (const [path, text] of output) progress(`${path}: ${text.trimEnd()}`);
-  tell(true);
+  const tellOutput = (path: string): void => {
+    const text = output.get(path);
+    if (text !== undefined) progress(`${path}: ${text.trimEnd()}`);
+    output.delete(path);
+  };
+  for (const { path, name, status } of steps) {
+    if (status !== 'running') tellOutput(path);
+    progress(`${name ?? path} ${status}`);
+  }
+  for (const path of output.keys()) tellOutput(path);
 }
 
 /** Gives what `begin` comes to, or nothing once `signal` fires. `begin` gives the function that calls it off. */
