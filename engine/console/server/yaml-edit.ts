@@ -1,4 +1,4 @@
-import { type Document, isCollection, isScalar, isSeq, parseDocument } from 'yaml';
+import { type Document, isCollection, isScalar, isSeq, parseDocument, visit } from 'yaml';
 import { Refusal } from '../../values/errors.ts';
 import { canonical, formatPointer, type Json, type Pointer } from '../../values/json.ts';
 
@@ -10,7 +10,8 @@ function openWay(document: Document, path: Pointer): void {
   for (const [depth, key] of path.entries()) {
     const at = path.slice(0, depth);
     const node = document.getIn(at, true);
-    if (isSeq(node) && !(typeof key === 'number' && key >= 0 && key <= node.items.length))
+    const length = isSeq(node) ? node.items.length : 0;
+    if (typeof key === 'number' ? key < 0 || key > length : isSeq(node))
       throw new Refusal('invalid', `The list "${formatPointer(at)}" has no position ${key}.`);
     if (isCollection(node)) continue;
     if (node && !(isScalar(node) && node.value === null))
@@ -75,6 +76,12 @@ export function editYaml(text: string, changes: readonly Change[]): string {
     if (value === undefined) remove(document, path);
     else set(document, path, value);
   }
+  visit(document, {
+    Alias(_key, alias) {
+      if (!alias.resolve(document))
+        throw new Refusal('invalid', `The alias *${alias.source} needs what this removes. Change it in the file.`);
+    },
+  });
   const indent = /^( +)[^\s#]/m.exec(text)?.[1]?.length ?? 2;
   const written = document.toString({
     lineWidth: 0,
