@@ -2,7 +2,7 @@ import { remembered, shared } from './state.ts';
 
 export const session = remembered('session');
 export const online = shared(true);
-/** Fires `run`, `delivery` and `reload` as the server does, and `refresh` when anything may have changed. */
+/** Fires the server's `run`, `delivery` and `reload`; `run ID` for one run; and `refresh` when anything may be new. */
 export const news = new EventTarget();
 
 const RECONNECT_MS = 1500;
@@ -50,9 +50,13 @@ async function readEvents(signal: AbortSignal): Promise<void> {
   const reader = body?.pipeThrough(new TextDecoderStream()).getReader();
   let rest = '';
   for (let chunk = await reader?.read(); chunk?.value !== undefined; chunk = await reader?.read()) {
-    const lines = (rest + chunk.value).split('\n');
-    rest = lines.pop() ?? '';
-    for (const line of new Set(lines)) if (line.startsWith('event: ')) announce(line.slice('event: '.length));
+    const events = (rest + chunk.value).split('\n\n');
+    rest = events.pop() ?? '';
+    for (const event of events) {
+      const [, kind, data = ''] = /^event: (\w+)\ndata: (.*)/s.exec(event) ?? [];
+      if (kind) announce(kind);
+      if (kind === 'run') announce(`run ${JSON.parse(data).run}`);
+    }
   }
 }
 

@@ -6,11 +6,12 @@ import type { Progress } from './parts/graph.tsx';
 import { withQuery } from './router.ts';
 import type { Run, Span, TimelinePage } from './types.ts';
 
-const POLL_MS = 600;
+const POLL_MS: Partial<Record<Run['status'], number>> = { running: 600, queued: 3000, waiting: 3000 };
 
 /** Gives a function that brings a run's steps up to date, and asks only for what has changed. */
 function follower(id: string): () => Promise<Span[]> {
   let known = new Map<string, Span>();
+  let sorted: Span[] = [];
   let since = 0;
   const update = async (): Promise<Span[]> => {
     const read = (after?: string) => get<TimelinePage>(withQuery(`/api/runs/${id}/timeline`, { since, after }));
@@ -26,14 +27,16 @@ function follower(id: string): () => Promise<Span[]> {
       return update();
     }
     since = first.since;
-    return [...known.values()].sort((a, b) => a.seq - b.seq);
+    if (first.steps.length > 0 || sorted.length !== known.size)
+      sorted = [...known.values()].sort((a, b) => a.seq - b.seq);
+    return sorted;
   };
   return update;
 }
 
 export function useSpans({ run, status, ended_at }: Run) {
   const update = useMemo(() => follower(run), [run]);
-  return useLoad(run, update, { everyMs: ended_at ? undefined : POLL_MS, version: `${status} ${ended_at}` });
+  return useLoad(run, update, { everyMs: POLL_MS[status], version: `${status} ${ended_at}` });
 }
 
 const URGENCY = ['skipped', 'succeeded', 'cancelled', 'failed', 'running', 'waiting'];

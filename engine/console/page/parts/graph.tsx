@@ -1,9 +1,13 @@
+import { useEffect, useRef } from 'preact/hooks';
 import { count } from '../format.ts';
 import type { Graph, GraphNode } from '../types.ts';
 import { Mark, toneOf } from './basics.tsx';
 
 /** How a step of the plan stands in a run. `first` is the step path that a click on it opens. */
 export type Progress = { status: string; runs: number; failed: number; first: string };
+
+/** A long graph scrolls to the last step with one of these statuses. */
+const ACTIVE = ['running', 'waiting', 'failed'];
 
 interface Context {
   /** By the path in the plan. Without it, the graph is a workflow's. */
@@ -41,6 +45,7 @@ function Label({ node, context }: { node: GraphNode; context: Context }) {
     <button
       type="button"
       class={`node ${toneOf(progress.status)}`}
+      data-path={node.path}
       aria-pressed={context.selected === node.path}
       onClick={() => context.onSelect?.(progress.first)}
     >
@@ -70,8 +75,17 @@ function Flow({ nodes, parallel, context }: { nodes: readonly GraphNode[]; paral
 
 /** A workflow is sequences and parallel branches inside each other, so nested boxes lay it out exactly. */
 export function GraphView({ graph, ...context }: Context & { graph: Graph }) {
+  const box = useRef<HTMLDivElement>(null);
+  const active = [...(context.progress ?? [])].findLast(([, { status }]) => ACTIVE.includes(status))?.[0];
+  const focus = context.selected ?? active;
+  useEffect(() => {
+    const node = box.current?.querySelector(`[data-path="${CSS.escape(focus ?? '')}"]`)?.getBoundingClientRect();
+    const view = box.current?.getBoundingClientRect();
+    if (node && view && (node.top < view.top || node.bottom > view.bottom))
+      box.current?.scrollBy(0, node.top - view.top - view.height / 2);
+  }, [focus]);
   return (
-    <div class="graph">
+    <div ref={box} class="graph">
       <div>
         <Flow nodes={graph.steps} context={context} />
         {graph.finally.length > 0 && (

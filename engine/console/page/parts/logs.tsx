@@ -21,15 +21,18 @@ async function* pagesOf(run: string, step: string | undefined, after: number): A
   }
 }
 
-const textOf = ({ text, stream }: Line): string => (stream === 'log' ? `${text}\n` : text);
+const textOf = ({ text, stream }: Line): string => (stream === 'log' && !text.endsWith('\n') ? `${text}\n` : text);
 
 /** Gives a function that reads on, and keeps only the end of the log. */
 function tail(run: string, step: string | undefined) {
   let lines: Line[] = [];
-  let isCut = false;
+  let [after, isCut] = [0, false];
+  // The API also finds steps of this name elsewhere in the run, and later attempts.
+  const isOwn = ({ path }: Line): boolean => step === undefined || `${path}/`.startsWith(`${step}/`);
   return async () => {
-    for await (const page of pagesOf(run, step, lines.at(-1)?.seq ?? 0)) {
-      const all = [...lines, ...page];
+    for await (const page of pagesOf(run, step, after)) {
+      after = page.at(-1)?.seq ?? after;
+      const all = [...lines, ...page.filter(isOwn)];
       let room = KEPT_CHARACTERS;
       lines = [];
       for (const line of all.slice(-KEPT_LINES).reverse()) {

@@ -16,7 +16,7 @@ export function Question({ run, question }: { run: string; question: OpenQuestio
     action.run(async () => {
       setReason(undefined);
       await send('POST', `/api/runs/${run}/${verb}`, { step, by: 'console', ...body });
-      announce('run');
+      announce('refresh');
     });
   return (
     <>

@@ -11,10 +11,32 @@ export type Cast = ReturnType<typeof useCast>;
 
 async function paint(canvas: HTMLCanvasElement, data: ArrayBuffer): Promise<Heading> {
   const start = 4 + new DataView(data).getUint32(0);
-  const image = await createImageBitmap(new Blob([data.slice(start)], { type: 'image/jpeg' }));
+  const heading: Heading = JSON.parse(new TextDecoder().decode(data.slice(4, start)));
+  // A canvas that CSS shrinks looks jagged, so the picture is scaled while it is decoded.
+  const resizeWidth = Math.ceil(Math.min(heading.width, canvas.clientWidth * devicePixelRatio || Infinity));
+  const jpeg = new Blob([data.slice(start)], { type: 'image/jpeg' });
+  const image = await createImageBitmap(jpeg, { resizeWidth, resizeQuality: 'high' });
   Object.assign(canvas, { width: image.width, height: image.height });
   canvas.getContext('bitmaprenderer')?.transferFromImageBitmap(image);
-  return JSON.parse(new TextDecoder().decode(data.slice(4, start)));
+  return heading;
+}
+
+/** Paints the newest frame that it was given, one at a time, and again when the canvas changes size. */
+function painter(canvas: HTMLCanvasElement, onPainted: (frame: Heading) => void) {
+  let newest: ArrayBuffer | undefined;
+  let [isStale, isPainting] = [false, false];
+  const show = async (data = newest): Promise<void> => {
+    [newest, isStale] = [data, true];
+    while (newest && isStale && !isPainting) {
+      [isStale, isPainting] = [false, true];
+      await paint(canvas, newest)
+        .then(onPainted)
+        .finally(() => (isPainting = false));
+    }
+  };
+  const observer = new ResizeObserver(() => show());
+  observer.observe(canvas);
+  return { show, close: () => observer.disconnect() };
 }
 
 /** Draws a page's frames on a canvas, for as long as this tab is in sight. */
@@ -26,29 +48,22 @@ export function useCast(page: string) {
   const [attempt, setAttempt] = useState(0);
   const isVisible = visible.use();
   useEffect(() => {
-    if (!isVisible) return undefined;
+    if (!isVisible || !canvas.current) return undefined;
     const url = `${location.origin.replace('http', 'ws')}/api/live/${encodeURIComponent(page)}`;
     const own = Object.assign(new WebSocket(url, ['tidegate', `bearer.${session.get()}`]), {
       binaryType: 'arraybuffer',
     });
-    let [timer, isPainting] = [0, false];
-    let newest: ArrayBuffer | undefined;
+    const picture = painter(canvas.current, (painted) => own.readyState === WebSocket.OPEN && setFrame(painted));
+    let timer = 0;
     socket.current = own;
-    own.onmessage = async ({ data }) => {
-      if (typeof data === 'string') return setError(JSON.parse(data).error);
-      newest = data;
-      while (newest && canvas.current && !isPainting) {
-        const painted = paint(canvas.current, newest);
-        [newest, isPainting] = [undefined, true];
-        await painted.then(setFrame).finally(() => (isPainting = false));
-      }
-    };
+    own.onmessage = ({ data }) => (typeof data === 'string' ? setError(JSON.parse(data).error) : picture.show(data));
     own.onclose = () => {
       setFrame(undefined);
       timer = window.setTimeout(() => setAttempt(attempt + 1), RECONNECT_MS);
     };
     return () => {
       clearTimeout(timer);
+      picture.close();
       Object.assign(own, { onclose: null, onmessage: null }).close();
     };
   }, [page, isVisible, attempt]);

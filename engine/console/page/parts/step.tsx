@@ -99,13 +99,13 @@ export function Step(props: Props) {
       <Notice tone="muted">
         {step?.reason && (status === 'skipped' ? `This was false: ${step.reason}` : step.reason)}
       </Notice>
-      <Part title="Arguments">{step?.args !== undefined && <Values value={step.args} />}</Part>
-      <Part title="Output">{step?.output !== undefined && <Values value={step.output} rich />}</Part>
       <Part title="Files">
         {step?.artifacts?.map((file) => (
           <Made key={file.sha256} run={run} step={path} file={file} />
         ))}
       </Part>
+      <Part title="Arguments">{step?.args !== undefined && <Values value={step.args} />}</Part>
+      <Part title="Output">{step?.output !== undefined && <Values value={step.output} rich />}</Part>
       <Part title="Log">
         <Logs run={run} step={path} isLive={end === undefined} />
       </Part>

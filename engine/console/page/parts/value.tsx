@@ -5,6 +5,7 @@ import { Icon } from './icon.tsx';
 import { Markdown, Outside } from './markdown.tsx';
 
 const SHOWN_CHARACTERS = 30_000;
+const ONE_LINE = 60;
 const SHOWN_FIELDS = 50;
 const LOOKS_LIKE_MARKDOWN = /^(#{1,6} |[-*] |\d+\. |> |```|\|.*\|)|\*\*\S|\]\(http|`\S/m;
 
@@ -39,8 +40,13 @@ function Prose({ name, text }: { name: string; text: string }) {
   );
 }
 
+function jsonOf(value: Json): string {
+  const indented = JSON.stringify(value, null, 2);
+  return indented.length > ONE_LINE ? indented : indented.replace(/\n */g, ' ');
+}
+
 export function Value({ name, value, rich }: { name: string; value: Json | undefined; rich?: boolean }) {
-  const text = useMemo(() => (typeof value === 'string' ? value : JSON.stringify(value ?? null, null, 2)), [value]);
+  const text = useMemo(() => (typeof value === 'string' ? value : jsonOf(value ?? null)), [value]);
   const isProse = rich && typeof value === 'string' && !/^std(out|err)$/.test(name) && text.length <= SHOWN_CHARACTERS;
   if (isProse && LOOKS_LIKE_MARKDOWN.test(text)) return <Prose name={name} text={text} />;
   if (text.length > 300 || text.includes('\n')) return <Block name={name} text={text} />;

@@ -62,7 +62,7 @@ function Tiles({ status: { triggers, sources }, pages }: { status: ServerStatus;
         icon="deliveries"
         name="Webhooks"
         tone={unarmed ? 'warn' : inUse(hooks.length)}
-        state={`${hooks.filter(({ armed }) => armed).length} armed`}
+        state={count(hooks.length, 'trigger')}
         detail={unarmed ? `${unarmed.workflow}: ${unarmed.detail}` : `${location.host}/hooks`}
       />
       <Tile

@@ -52,7 +52,9 @@ function Item({ panel, item }: { panel: string; item: PanelItem }) {
       {asked && (
         <Dialog title={item.title} onClose={() => setAsked(undefined)}>
           <Form onSubmit={() => act(asked)}>
-            <p class="message whole">{asked.confirm}</p>
+            {(asked.confirm ?? '').split(/\n+(?! )/).map((paragraph) => (
+              <p key={paragraph}>{paragraph}</p>
+            ))}
             <label class="row tight">
               <input type="checkbox" required /> I have read this, and I agree
             </label>

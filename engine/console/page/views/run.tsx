@@ -20,6 +20,12 @@ import type { Graph, LiveStatus, Receipt, Run } from '../types.ts';
 const SHOWN_QUESTIONS = 10;
 const select = (step?: string): void => setQuery({ step });
 
+/** In one column the graph is below the step that it opens. */
+function reveal(step: string): void {
+  select(step);
+  requestAnimationFrame(() => document.querySelector('.timeline')?.scrollIntoView({ block: 'nearest' }));
+}
+
 function ReceiptView({ id }: { id: string }) {
   return (
     <Await loaded={useApi<Receipt>(`/api/runs/${id}/receipt`)}>
@@ -53,12 +59,12 @@ function ReceiptView({ id }: { id: string }) {
 
 function Steer({ run, verb, onDone }: { run: Run; verb: 'cancel' | 'resume'; onDone(): void }) {
   const action = useAction();
-  const [from, setFrom] = useState(address.get().searchParams.get('step') ?? '');
+  const [from, setFrom] = useState('');
   const [reload, setReload] = useState(false);
   const steer = async (): Promise<void> => {
     const body = verb === 'cancel' ? { by: 'console' } : { from: from.trim() || undefined, reload };
     await send('POST', `/api/runs/${run.run}/${verb}`, body);
-    announce('run');
+    announce('refresh');
     onDone();
   };
   return (
@@ -131,7 +137,7 @@ function Pages({ id }: { id: string }) {
 
 function Whole({ run }: { run: Run }) {
   return (
-    <Card title="Details" aside={<span class="about">Pick a step to see its own</span>}>
+    <Card title="Details" aside={<span class="about">Of the whole run</span>}>
       <Part title="Outputs">{run.status === 'succeeded' && <Values value={run.outputs} rich />}</Part>
       <Part title="Inputs">
         <Values value={run.inputs} />
@@ -223,7 +229,7 @@ function Loaded({ run }: { run: Run }) {
                   graph={shape}
                   progress={progress}
                   selected={selected && planPathOf(selected)}
-                  onSelect={select}
+                  onSelect={reveal}
                 />
               )}
             </Await>
@@ -237,7 +243,7 @@ function Loaded({ run }: { run: Run }) {
 export function RunView({ id }: { id: string }) {
   // An ended run can hold large values and changes only by a resume, so it is not polled.
   const [hasEnded, setEnded] = useState(false);
-  const loaded = useApi<Run>(`/api/runs/${id}`, { on: ['run'], everyMs: hasEnded ? undefined : 2000 });
+  const loaded = useApi<Run>(`/api/runs/${id}`, { on: [`run ${id}`], everyMs: hasEnded ? undefined : 2000 });
   if (Boolean(loaded.data?.ended_at) !== hasEnded) setEnded(!hasEnded);
   return <Await loaded={loaded}>{(run) => <Loaded run={run} />}</Await>;
 }

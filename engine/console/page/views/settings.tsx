@@ -1,4 +1,4 @@
-import { useEffect, useState } from 'preact/hooks';
+import { useState } from 'preact/hooks';
 import { canonical, type Json, valueAt } from '../../../values/json.ts';
 import { announce, send } from '../api.ts';
 import { count, fileName } from '../format.ts';
@@ -6,9 +6,14 @@ import { useAction, useApi } from '../hooks.ts';
 import { Await, Badge, Card, Form, Heading, Notice } from '../parts/basics.tsx';
 import { changed, Field, partsOf } from '../parts/fields.tsx';
 import { Icon } from '../parts/icon.tsx';
+import { shared } from '../state.ts';
 import type { Change, ConfigView, Schema } from '../types.ts';
 import { Panels } from './panels.tsx';
 import { Secrets } from './secrets.tsx';
+
+/** Changes outlast a visit to another view, and keep their version, so that no edit of the file is lost unseen. */
+const unsaved = shared<{ base: ConfigView; changes: Change[] } | undefined>(undefined);
+addEventListener('beforeunload', (event) => unsaved.get() && event.preventDefault());
 
 /** Typing in one field is one change. Removals stay apart, since each shifts the items of a list. */
 function withChange(changes: readonly Change[], change: Change): Change[] {
@@ -35,18 +40,12 @@ function Section(props: { name: string; schema: Schema; value: Json | undefined;
 }
 
 function ConfigForm({ latest }: { latest: ConfigView }) {
-  // Changes stay on the version that they were made on, so that an edit of the file is never overwritten unseen.
-  const [draft, setDraft] = useState<{ base: ConfigView; changes: Change[] }>();
+  const [draft, setDraft] = [unsaved.use(), unsaved.set];
   const [saved, setSaved] = useState<{ over: ConfigView; config: ConfigView }>();
   const [discards, setDiscards] = useState(0);
   const action = useAction();
   const { base, changes } = draft ?? { base: saved?.over === latest ? saved.config : latest, changes: [] };
   const values = changes.reduce<Json | undefined>(changed, base.values);
-  useEffect(() => {
-    const warn = (event: Event) => draft && event.preventDefault();
-    addEventListener('beforeunload', warn);
-    return () => removeEventListener('beforeunload', warn);
-  }, [draft]);
   const save = async (): Promise<void> => {
     setSaved({ over: latest, config: await send('PUT', '/api/config', { revision: base.revision, changes }) });
     setDraft(undefined);
@@ -99,9 +98,11 @@ export function Settings() {
       <div class="columns">
         <div class="stack">
           <Await loaded={config}>{(latest) => <ConfigForm latest={latest} />}</Await>
+        </div>
+        <div class="stack">
+          <Secrets />
           <Panels />
         </div>
-        <Secrets />
       </div>
     </>
   );
