@@ -3,8 +3,10 @@ import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { parse } from 'yaml';
 import { parseDotenv } from '../../engine/run/dotenv.ts';
+import { executable } from '../browser/support.ts';
 import { dedent, TestProject, workflow } from '../support/project.ts';
 import { serve, type TestServer } from '../support/server.ts';
+import { chatSite, projectFor } from '../web-ai/chat.ts';
 import { browser, signedIn } from './support.ts';
 
 test.after(() => browser.close());
@@ -118,6 +120,28 @@ test('changing one secret leaves the rest of .env as it was', async () => {
   assert.is(project.read('.env'), '# mine\nOTHER=1\n');
   for (const [name, status] of Object.entries({ GIVEN: 409, 'a b': 400, TIDEGATE_TOKEN: 400 }))
     assert.is((await server.api('PUT', `/api/secrets/${name}`, { value: 'v' })).status, status);
+  await server.stop();
+});
+
+test('consent needs its statement read and agreed to, and then the site can be probed', async () => {
+  const chat = await chatSite();
+  const server = await serve(projectFor(chat, executable));
+  const [panel] = await server.get('/api/panels');
+  const { actions } = panel.items.find(({ id }) => id === 'chatgpt');
+  const unread = await server.api('POST', `/api/panels/${panel.name}`, { item: 'chatgpt', action: actions[0].name });
+  assert.is(unread.status, 409);
+  const { page, region } = await signedIn(server, '/settings');
+  const item = region(panel.title).getByRole('listitem').filter({ hasText: 'chatgpt' });
+  await item.getByRole('button', { name: 'Give consent' }).click();
+  const dialog = page.getByRole('dialog');
+  const squeezed = (text: string) => text.replace(/\s/g, '');
+  assert.ok(squeezed(await dialog.innerText()).includes(squeezed(actions[0].confirm)));
+  await dialog.getByRole('checkbox').check();
+  await dialog.getByRole('button', { name: 'Give consent' }).click();
+  await item.getByRole('button', { name: 'Probe' }).click();
+  await item.getByText('ready, in layout').waitFor();
+  await item.getByRole('button', { name: 'Revoke consent' }).click();
+  await item.getByRole('button', { name: 'Give consent' }).waitFor();
   await server.stop();
 });
 

@@ -34,9 +34,9 @@ function Tile({
   );
 }
 
-function Tiles({ status: { triggers, sources }, pages }: { status: ServerStatus; pages: readonly LivePage[] }) {
+function Tiles({ status: { triggers, sources, mcp }, pages }: { status: ServerStatus; pages: readonly LivePage[] }) {
   const tabs = pages.flatMap((page) => page.tabs).length;
-  const tools = triggers.filter(({ kind }) => kind === 'mcp').length;
+  const tools = mcp?.tools.length ?? 0;
   const hooks = triggers.filter(({ kind }) => !['cron', 'files', 'mcp', 'command'].includes(kind));
   const unarmed = hooks.find(({ armed }) => !armed);
   const failing = sources.filter(({ ok }) => !ok);
@@ -55,8 +55,10 @@ function Tiles({ status: { triggers, sources }, pages }: { status: ServerStatus;
         icon="plug"
         name="MCP"
         tone={inUse(tools)}
-        state={count(tools, 'workflow')}
-        detail={`${location.host}/mcp`}
+        state={mcp?.enabled ? count(tools, 'tool') : 'Off'}
+        detail={
+          mcp?.enabled ? `${location.host}${mcp.path} · ${count(mcp.sessions, 'client')}` : 'No model can call in'
+        }
       />
       <Tile
         icon="deliveries"
