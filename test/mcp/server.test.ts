@@ -19,6 +19,11 @@ const project = new TestProject({
   `,
   'workflows/private.yml': 'steps: [{ log: for nobody }]',
   'workflows/odd name.v2.yml': 'triggers: [{ mcp: {} }]\nsteps: [{ log: hi }]',
+  'workflows/sparse.yml': `
+    triggers: [{ mcp: {} }]
+    steps: [{ id: never, if: "false", set: { n: 1 } }]
+    outputs: { one: "\${{ steps.?never.n }}", list: ["\${{ steps.?never.n }}"] }
+  `,
   'workflows/held.yml': HELD,
   'workflows/gate.yml': `
     triggers: [{ mcp: {} }]
@@ -89,6 +94,11 @@ test('the structured result is what --json prints, and the run and its receipt a
   assert.equal(await read(`${uri}/receipt`), await project.json('receipt', data.run));
   const failed = await call(client, 'double', { n: -1 });
   assert.equal([failed.isError, failed.data.error.message], [true, 'No negatives.']);
+});
+
+test('absent values fit the output schema, which the client enforces', async () => {
+  await client.listTools();
+  assert.equal((await call(client, 'sparse')).data.outputs, { list: [null] });
 });
 
 test('a hidden or wrong input starts nothing', async () => {

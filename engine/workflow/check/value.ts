@@ -61,7 +61,9 @@ async function checkList(unit: Unit, at: Pointer, value: Json[], place: Place): 
     constants.length === items.length
       ? constant(constants)
       : { kind: 'list', items: items.map((item) => item.template) };
-  return { template, type: listOf(joinAll(items.map(({ type }) => type))) };
+  // A guarded read that finds nothing keeps its place in a list, as null.
+  const types = items.flatMap(({ type, optional }) => (optional ? [type, typeOfValue(null)] : [type]));
+  return { template, type: listOf(joinAll(types)) };
 }
 
 async function checkPlain(unit: Unit, at: Pointer, value: Json, place: Place): Promise<Value> {
