@@ -9,7 +9,7 @@ import { Connection } from './connection.ts';
 import type { McpEndpoint } from './endpoint.ts';
 
 /** Most clients never end their session, so the one that has been idle longest makes room. */
-const MOST_SESSIONS = 500;
+const MOST_SESSIONS = 200;
 
 interface Session {
   transport: StreamableHTTPServerTransport;
