@@ -17,7 +17,7 @@ export async function withStore<T>(stateDir: string, use: (store: Store) => T | 
   }
 }
 
-function lookUp({ runs }: Store, given: string): RunRow | undefined {
+export function lookUp({ runs }: Store, given: string): RunRow | undefined {
   const found =
     given === 'last' ? runs.list({ limit: 1 }) : runs.select('id >= ? AND id < ? LIMIT 2', given, `${given}~`);
   if (found.length > 1) throw new Refusal('invalid', `Several runs start with "${given}". Give more of the id.`);

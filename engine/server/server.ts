@@ -3,7 +3,7 @@ import { sectionOf, server } from '../project/settings.ts';
 import { atMost } from '../system/timer.ts';
 import { Guard, loadToken } from './http/guard.ts';
 import { type Listener, listen } from './http/listener.ts';
-import type { Site } from './http/route.ts';
+import type { Route, Site } from './http/route.ts';
 import { McpEndpoint, type McpOptions } from './mcp/endpoint.ts';
 import { Metrics } from './metrics.ts';
 import { HOOK_ROUTES, ROUTES } from './routes.ts';
@@ -20,6 +20,8 @@ export interface ServerOptions extends ServiceOptions, Partial<Address>, Pick<Si
   /** A second listener that has only `/hooks`. */
   hooks?: Address;
   mcp?: McpOptions;
+  /** Further routes of the main listener. */
+  routes?: readonly Route[];
 }
 
 export interface RunningServer extends Site {
@@ -53,7 +55,12 @@ export async function startServer(project: Project, options: ServerOptions): Pro
       metrics: new Metrics(service),
       frameOrigins: options.frameOrigins,
     };
-    const main = await listen(site, ROUTES, host, options.port ?? sectionOf(service.runtime.config, server).port);
+    const main = await listen(
+      site,
+      [...ROUTES, ...(options.routes ?? [])],
+      host,
+      options.port ?? sectionOf(service.runtime.config, server).port,
+    );
     listeners.push(main);
     if (hooks) listeners.push(await listen(site, HOOK_ROUTES, hooks.host, hooks.port));
     await service.arm(main.url.replace(/\/\/(0\.0\.0\.0|\[::\])/, '//127.0.0.1'));

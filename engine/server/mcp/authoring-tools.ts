@@ -89,12 +89,12 @@ function checkTool(service: Service): Tool {
     effect: 'pure',
     async call(args, { signal }) {
       const { checkInThread } = await import('./check-thread.ts');
-      const { projectDir, homeDir } = runtime.project;
+      const { projectDir, homeDir, workflowDirs, stepDirs } = runtime.project;
       const [name, yaml] = [String(args.name ?? 'draft'), String(args.yaml)];
       const ms = Math.max(SHORTEST_CHECK_MS, patienceOf(service) / 2);
       // Each check is a thread with a heap of its own, so they take turns.
       const checking = turn.then(() =>
-        checkInThread({ projectDir, homeDir, config: runtime.config, name, yaml }, ms, signal),
+        checkInThread({ projectDir, homeDir, workflowDirs, stepDirs, config: runtime.config, name, yaml }, ms, signal),
       );
       turn = checking.catch(() => {});
       const diagnostics = await checking;

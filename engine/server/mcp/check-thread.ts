@@ -11,6 +11,9 @@ import { checkConfined } from './confined.ts';
 export interface CheckRequest {
   projectDir: string;
   homeDir: string;
+  /** As the service's project has them, which may add folders or hold some back. */
+  workflowDirs: string[];
+  stepDirs: string[];
   config: Config;
   name: string;
   yaml: string;
@@ -35,8 +38,9 @@ export async function checkInThread(request: CheckRequest, ms: number, cancel: A
 
 const request: CheckRequest | undefined = workerData?.tidegateCheck;
 if (request) {
-  const { projectDir, homeDir, config, name, yaml } = request;
-  void checkConfined(new Project(projectDir, homeDir), config, name, yaml).then((found) =>
-    parentPort?.postMessage(found),
+  const { projectDir, homeDir, workflowDirs, stepDirs, config, name, yaml } = request;
+  const folders = { workflowDirs: { value: workflowDirs }, stepDirs: { value: stepDirs } };
+  void checkConfined(Object.defineProperties(new Project(projectDir, homeDir), folders), config, name, yaml).then(
+    (found) => parentPort?.postMessage(found),
   );
 }

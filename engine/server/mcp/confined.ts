@@ -23,10 +23,11 @@ class ConfinedSources extends Sources {
   }
 
   #allows(file: string, real: (path: string) => string): boolean {
-    const { projectDir, homeDir } = this.#project;
+    const { projectDir, homeDir, workflowDirs, stepDirs } = this.#project;
+    const added = [...workflowDirs, ...stepDirs].filter((dir) => !isPlainlyIn(projectDir, dir));
     const isIn = (dir: string): boolean => isPlainlyIn(real(dir), real(file));
     const isState = isPlainlyIn(projectDir, homeDir) && isPlainlyIn(homeDir, real(file));
-    return [projectDir, BUNDLED_DIR].some(isIn) && !isState;
+    return [projectDir, BUNDLED_DIR, ...added].some(isIn) && !isState;
   }
 
   override read(file: string): Buffer | undefined {
