@@ -14,6 +14,7 @@ import { CONTROL_ACTIONS, STEP_MODIFIERS, triggerSchema, WORKFLOW } from '../eng
 import { lazyBuiltins, thirdPartyNotices } from './bundle.ts';
 import { catalogOf, loadFamilies, ROOT, VERSION } from './catalog.ts';
 import { buildConsole } from './console.ts';
+import { buildDshPlugin } from './dsh-plugin.ts';
 
 const DIST = join(ROOT, 'dist');
 /** These have native parts, or read files of their own package, so they stay outside the bundle. */
@@ -36,7 +37,8 @@ const { metafile } = await build({
   absWorkingDir: ROOT,
   entryPoints: {
     cli: 'engine/cli/main.ts',
-    index: 'engine/index.ts',
+    index: 'dsh-plugin/index.ts',
+    embed: 'engine/embed/main.ts',
     ...Object.fromEntries([...families.keys()].map((name) => [`family-${name}`, `steps/${name}/index.ts`])),
   },
   outdir: DIST,
@@ -61,7 +63,10 @@ const cli = join(DIST, 'cli.js');
 writeFileSync(cli, `#!/usr/bin/env node\n${readFileSync(cli, 'utf8')}`);
 chmodSync(cli, 0o755);
 writeFileSync(join(DIST, 'catalog.json'), JSON.stringify(catalog));
-writeFileSync(join(DIST, 'THIRD-PARTY.txt'), thirdPartyNotices([metafile, await buildConsole(DIST)]));
+writeFileSync(
+  join(DIST, 'THIRD-PARTY.txt'),
+  thirdPartyNotices([metafile, await buildConsole(DIST), await buildDshPlugin(DIST, catalog)]),
+);
 
 const schemas: Schema[] = [
   ...[WORKFLOW, STEP_MODIFIERS, META_SCHEMA, STEP_DEFINITION, TEST_FILE_SCHEMA, catalog.config, fieldsSchema({}), {}],

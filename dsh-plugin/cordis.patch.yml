@@ -1,0 +1,3 @@
+- insert:
+    - id: tidegate
+      name: tidegate

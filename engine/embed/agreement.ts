@@ -1,0 +1,145 @@
+import { realpathSync, statSync } from 'node:fs';
+import { join } from 'node:path';
+import writeFileAtomic from 'write-file-atomic';
+import { sha256 } from '../contract/hash.ts';
+import { Sources } from '../project/cache.ts';
+import type { Folders } from '../project/folders.ts';
+import { workflowsIn } from '../project/project.ts';
+import { CONFIG_FILES } from '../project/settings.ts';
+import { listIfPresent, makePrivateDir, readIfPresent } from '../system/files.ts';
+import { codeOf, Refusal } from '../values/errors.ts';
+import { canonical } from '../values/json.ts';
+import { LIMITS } from '../values/limits.ts';
+
+const MOST_FILES = 2000;
+const FOLDERS = ['workflows', 'steps'];
+const DOTENV = '.env';
+
+/** A path in the workspace, with forward slashes, to the hash of its content. */
+export type Content = Record<string, string>;
+
+interface Decision {
+  agreed?: Content;
+  /** The config as it was agreed to. It stays in force after an edit, so that no run loses its forge halfway. */
+  config?: { name: string; base64: string };
+  declined?: Content;
+  armed?: boolean;
+}
+
+function statOf(path: string) {
+  try {
+    return statSync(path, { throwIfNoEntry: false });
+  } catch (error) {
+    if (codeOf(error) === 'ELOOP') return undefined;
+    throw error;
+  }
+}
+
+/** Many projects have a `.env` or a `steps` folder that is not meant for Tidegate. */
+function usesTidegate(dir: string): boolean {
+  return CONFIG_FILES.some((name) => statOf(join(dir, name))) || workflowsIn(join(dir, 'workflows')).size > 0;
+}
+
+/** Links are followed, since the engine follows them. */
+function contentOf(dir: string): Content {
+  const content: Content = {};
+  const paths = [...CONFIG_FILES, DOTENV, ...FOLDERS];
+  const entered = new Set<string>();
+  for (const path of paths) {
+    const file = join(dir, path);
+    const found = statOf(file);
+    if (found?.isDirectory() && path !== DOTENV) {
+      const real = realpathSync.native(file);
+      if (entered.has(real)) content[path] = sha256(real);
+      else paths.push(...listIfPresent(file).flatMap((name) => (name === 'node_modules' ? [] : `${path}/${name}`)));
+      entered.add(real);
+    } else if (found?.isFile())
+      content[path] =
+        found.size > LIMITS.outputBytes ? `${found.size} ${found.mtimeMs}` : sha256(readIfPresent(file) ?? '');
+    if (paths.length > MOST_FILES)
+      throw new Refusal('too_large', `workflows/ and steps/ in ${dir} hold more than ${MOST_FILES} files.`);
+  }
+  return content;
+}
+
+function differences(before: Content, after: Content): string[] {
+  return Object.keys({ ...before, ...after }).filter((path) => before[path] !== after[path]);
+}
+
+/** What the user has said about a workspace's own files. It is kept in the state folder, out of the workspace's reach. */
+export class Agreement {
+  readonly #folders: Folders;
+  readonly #file: string;
+
+  constructor(folders: Folders) {
+    this.#folders = folders;
+    this.#file = join(folders.stateDir, 'agreement.json');
+  }
+
+  read(sources = new Sources()): Decision {
+    return JSON.parse(sources.read(this.#file)?.toString() ?? '{}');
+  }
+
+  get #current(): Content {
+    const { projectDir } = this.#folders;
+    return usesTidegate(projectDir) ? contentOf(projectDir) : {};
+  }
+
+  #write(decision: Decision): void {
+    makePrivateDir(this.#folders.stateDir);
+    writeFileAtomic.sync(this.#file, JSON.stringify(decision), { mode: 0o600 });
+  }
+
+  /** The files as they are, and those of them that differ from what was agreed to. */
+  review(): { content: Content; changed: string[]; isDeclined: boolean } {
+    const { agreed = {}, declined } = this.read();
+    const content = this.#current;
+    const isEmpty = Object.keys(content).length === 0;
+    return {
+      content,
+      changed: isEmpty ? [] : differences(agreed, content),
+      isDeclined: declined !== undefined && canonical(declined) === canonical(content),
+    };
+  }
+
+  #holds(isPart: (path: string) => boolean): boolean {
+    const { agreed } = this.read();
+    try {
+      return agreed !== undefined && !differences(agreed, contentOf(this.#folders.projectDir)).some(isPart);
+    } catch {
+      // `review` reports why the files cannot be read.
+      return false;
+    }
+  }
+
+  get coversCode(): boolean {
+    return this.#holds((path) => FOLDERS.some((folder) => path.split('/')[0] === folder));
+  }
+
+  get coversAll(): boolean {
+    return differences(this.read().agreed ?? {}, contentOf(this.#folders.projectDir)).length === 0;
+  }
+
+  get coversDotenv(): boolean {
+    return this.#holds((path) => path === DOTENV);
+  }
+
+  /** `content` is what the person was shown. */
+  agree(content: Content, armed = this.read().armed): void {
+    const name = CONFIG_FILES.find((one) => one in content);
+    const bytes = name && readIfPresent(join(this.#folders.projectDir, name));
+    const isSame = differences(content, this.#current).length === 0;
+    if (!isSame || (name && sha256(bytes ?? '') !== content[name]))
+      throw new Refusal('conflict', "The workspace's files changed while the question was open. Try again.");
+    this.#write({
+      agreed: content,
+      config: name && bytes ? { name, base64: bytes.toString('base64') } : undefined,
+      armed,
+    });
+  }
+
+  /** With no content, the next command asks again. */
+  decline(content?: Content): void {
+    this.#write({ declined: content });
+  }
+}
