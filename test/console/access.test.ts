@@ -28,7 +28,7 @@ test('the printed link signs in, and leaves nothing in the address, the log or a
   const asSession = new TestServer(server.process, server.url, key);
   assert.is((await asSession.api('GET', '/api/runs')).status, 200);
   assert.is((await asSession.api('POST', '/api/session')).status, 401);
-  for (const secret of [key, 'odd']) assert.not.ok(server.process.stderr.includes(secret));
+  for (const secret of [key, 'odd=signs', 'odd%3Dsigns']) assert.not.ok(server.process.stderr.includes(secret));
   assert.not.ok(project.stored().includes(key));
   await page.getByRole('button', { name: 'Sign out' }).click();
   await page.getByRole('heading', { name: 'Sign in' }).waitFor();

@@ -20,7 +20,7 @@ const project = browserProject({
     steps:
       - browser.open: { url: "${web.url}/" }
       - { id: shot, browser.screenshot: {} }
-      - shell: until test -f done; do sleep 1; done
+      - shell: while test -f tidegate.yml && ! test -f done; do sleep 1; done
   `,
 });
 const server = await serve(project);

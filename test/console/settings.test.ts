@@ -78,6 +78,7 @@ test('a save keeps line ends, and refuses a stale form, an alias and a credentia
     [{ path: ['vars', 'b', 'x'], value: 2 }, 'alias'],
     [{ path: ['vars', 'a'] }, 'alias'],
     [{ path: ['model', 'api_key'], value: 'typed-key' }, 'under Secrets'],
+    [{ path: ['mcp', 'tokens'], value: ['a-typed-token'] }, 'under Secrets'],
     [{ path: ['forges', 3, 'type'], value: 'gitea' }, 'no position'],
   ] as const)
     assert.match((await change(server, one)).body.error.message, cause);
@@ -91,6 +92,17 @@ test('a project without a config gets one, which is in force at once', async () 
   await change(server, { path: ['workflows', 'w', 'enabled'], value: false });
   assert.is(project.read('tidegate.yml'), 'workflows:\n  w:\n    enabled: false\n');
   assert.is((await server.get('/api/workflows/w')).enabled, false);
+  await server.stop();
+});
+
+test('a credential that is written out in the file is never given', async () => {
+  const config =
+    'mcp: { tokens: [a-written-out-token-for-mcp], token_lifetime: 2h }\nnotify: { url: "http://127.0.0.1:9/key" }';
+  const server = await serve(new TestProject({ 'tidegate.yml': config }));
+  assert.equal((await server.get('/api/config')).values, {
+    mcp: { tokens: ['[masked]'], token_lifetime: '2h' },
+    notify: { url: '[masked]' },
+  });
   await server.stop();
 });
 

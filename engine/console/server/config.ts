@@ -10,6 +10,7 @@ import { schemaAt } from '../../schema/navigate.ts';
 import { jsonBody } from '../../server/http/body.ts';
 import type { Exchange } from '../../server/http/route.ts';
 import { readIfPresent } from '../../system/files.ts';
+import { DURATION_PATTERN } from '../../values/duration.ts';
 import { Refusal } from '../../values/errors.ts';
 import { formatPointer, isObject, type JsonObject, mapStrings, type Pointer } from '../../values/json.ts';
 import { Invalid } from '../../workflow/diagnostic.ts';
@@ -24,8 +25,9 @@ export type ConfigView = { file: string; revision: string; schema: Schema; value
 const bytesOf = (file: string): Uint8Array => readIfPresent(file) ?? new Uint8Array();
 
 /** Whether a text is a credential that is written out, in place of a reference to a secret. */
-function isCredential(text: string, at: Pointer): boolean {
-  const key = String(at.at(-1));
+function isCredential(schema: Schema, text: string, at: Pointer): boolean {
+  if (schemaAt(schema, at).pattern === DURATION_PATTERN) return false;
+  const key = String(at.findLast((one) => typeof one === 'string'));
   const isSecretPlace = SECRET_LIKE.test(key) || /^(authorization|cookie)$/i.test(key) || at.join('.') === 'notify.url';
   return text !== '' && !/\$\{\{\s*secrets\./.test(text) && (isSecretPlace || /:\/\/[^/\s]*:[^/\s]*@/.test(text));
 }
@@ -45,10 +47,13 @@ export async function read({ service: { runtime } }: Exchange): Promise<{ body: 
   const document = configDocument(project, new Sources());
   const { file } = document.source;
   const revision = sha256(bytesOf(file));
+  const schema = project.catalog.config;
   await Promise.all(runtime.config.secrets.map((name) => secrets.get(name)));
-  const masked = mapStrings(document.value ?? {}, (text, at) => (isCredential(text, at) ? MASKED : secrets.mask(text)));
+  const masked = mapStrings(document.value ?? {}, (text, at) =>
+    isCredential(schema, text, at) ? MASKED : secrets.mask(text),
+  );
   const problems = (await problemsOf(project, document)).map((message) => secrets.mask(message));
-  return { body: { file, revision, schema: project.catalog.config, values: isObject(masked) ? masked : {}, problems } };
+  return { body: { file, revision, schema, values: isObject(masked) ? masked : {}, problems } };
 }
 
 /** The config file is meant to be committed, so a credential must not get into it from here. */
@@ -60,8 +65,9 @@ function checkChange(schema: Schema, { path, value }: Change): void {
         'invalid',
         `${place} holds a masked credential. Type the whole value, or change it in the file.`,
       );
-    const isDeclared = Object.hasOwn(schemaAt(schema, at.slice(0, -1)).properties ?? {}, String(at.at(-1)));
-    if (isCredential(text, at) && (isDeclared || at.includes('headers') || at.includes('env')))
+    // Expressions read these, so they cannot hold a reference to a secret.
+    const isExposed = at[0] === 'vars' || at[0] === 'workflows';
+    if (!isExposed && isCredential(schema, text, at))
       throw new Refusal(
         'invalid',
         `${place} is a credential. Add it under Secrets, and write \${{ secrets.NAME }} here.`,

@@ -46,7 +46,8 @@ function keepOutOfGit(projectDir: string): void {
 }
 
 export async function list({ service: { runtime, registry } }: Exchange): Promise<{ body: SecretView[] }> {
-  const inFile = valuesOf(readText(join(runtime.project.projectDir, '.env')));
+  const file = runtime.project.dotenvFile;
+  const inFile = file === undefined ? {} : valuesOf(readText(file));
   const ofPlans = [...registry.workflows.values()].flatMap(({ plan }) => plan?.plan.secrets ?? []);
   const names = new Set([...runtime.config.secrets, ...ofPlans, ...Object.keys(inFile)]);
   names.delete(TOKEN_VARIABLE);
@@ -70,7 +71,9 @@ async function store(exchange: Exchange, value: string | undefined): Promise<{ b
   if (name === TOKEN_VARIABLE) throw new Refusal('invalid', `Set ${name} where the server is started.`);
   if (value !== undefined && member(process.env, name))
     throw new Refusal('conflict', `${name} is set in the server's environment, which wins over .env. Change it there.`);
-  const file = join(runtime.project.projectDir, '.env');
+  const file = runtime.project.dotenvFile;
+  if (file === undefined)
+    throw new Refusal('conflict', `This project's .env is not read. Set ${name} in the environment or in the host.`);
   const text = withEntry(readText(file), name, value);
   if (!existsSync(file)) keepOutOfGit(runtime.project.projectDir);
   writeFileAtomic.sync(file, text, { mode: 0o600 });
