@@ -1,6 +1,6 @@
 import { chmodSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { build } from 'esbuild';
+import { type BuildOptions, build } from 'esbuild';
 import { sha256 } from '../engine/contract/hash.ts';
 import type { Schema } from '../engine/contract/schema.ts';
 import { compileValidator } from '../engine/schema/compile.ts';
@@ -15,6 +15,7 @@ import { lazyBuiltins, thirdPartyNotices } from './bundle.ts';
 import { catalogOf, loadFamilies, ROOT, VERSION } from './catalog.ts';
 import { buildConsole } from './console.ts';
 import { buildDshPlugin } from './dsh-plugin.ts';
+import { hotChunk } from './hot-chunk.ts';
 
 const DIST = join(ROOT, 'dist');
 /** These have native parts, or read files of their own package, so they stay outside the bundle. */
@@ -33,7 +34,7 @@ const families = await loadFamilies();
 const catalog = catalogOf(families);
 
 rmSync(DIST, { recursive: true, force: true });
-const { metafile } = await build({
+const options = {
   absWorkingDir: ROOT,
   entryPoints: {
     cli: 'engine/cli/main.ts',
@@ -57,7 +58,9 @@ const { metafile } = await build({
   plugins: [lazyBuiltins],
   // write-file-atomic mixes `__filename` into its temporary names.
   define: { __BUILD__: JSON.stringify({ version: VERSION, id: buildId() }), __filename: 'import.meta.url' },
-});
+} satisfies BuildOptions;
+const firstPass = await build({ ...options, write: false, minifySyntax: false });
+const { metafile } = await build({ ...options, plugins: [...options.plugins, hotChunk(firstPass.metafile)] });
 
 const cli = join(DIST, 'cli.js');
 writeFileSync(cli, `#!/usr/bin/env node\n${readFileSync(cli, 'utf8')}`);
