@@ -62,7 +62,8 @@ export function plainProgress(write: (text: string) => void = say): Progress {
       const isRoutine =
         (entry.status === 'skipped' || (entry.status === 'succeeded' && entry.effect === 'pure')) &&
         /\/\d+(\/|$)/.test(entry.path);
-      if (isShown(entry) && entry.status !== 'running' && !isRoutine) write(entryLine(entry));
+      const isPassedGuard = entry.status === 'skipped' && (entry.action === 'stop' || entry.action === 'fail');
+      if (isShown(entry) && entry.status !== 'running' && !isRoutine && !isPassedGuard) write(entryLine(entry));
     },
     log: logPrinter(write),
     notice: write,

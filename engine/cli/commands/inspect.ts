@@ -76,6 +76,8 @@ function printRun(invocation: Invocation, store: Store, run: RunRow): void {
   const tree = new StepTree('stdout');
   for (const entry of entries) tree.add(entry);
   print(tree.lines(invocation.flag('steps')).join('\n'));
+  for (const { path, artifacts = [] } of entries)
+    for (const artifact of artifacts) print(`${path} made ${artifact.path}`);
   for (const { path, args, output } of invocation.flag('steps') ? entries.filter(({ kind }) => kind === 'step') : []) {
     print(`\n${path}\n${indent(plain(`arguments: ${args}\noutput: ${JSON.stringify(output ?? null)}`))}`);
   }

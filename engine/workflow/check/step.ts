@@ -85,6 +85,8 @@ function refuseCombinations(unit: Unit, at: Pointer, raw: JsonObject, uses: stri
     refuse('timeout', 'Waiting for a person does not count against a timeout. Use "expires" under approval.');
   if (uses === 'stop' && at[0] === 'finally')
     refuse('stop', 'The run has already ended in "finally". Use "if" to leave steps out.');
+  if (/^(in|true|false|null)$/.test(String(raw.id)))
+    refuse('id', `No expression could read steps.${raw.id}. Choose another id.`);
   if (raw.id === 'finally') refuse('id', 'The id "finally" is taken by the workflow\'s own finally. Choose another.');
 }
 
