@@ -33,7 +33,9 @@ export class Scheduler {
     this.#engine = engine;
     this.#log = log;
     this.admitter = engine.admitter();
-    engine.listeners.add(() => this.#pumpSoon());
+    engine.listeners.add(({ status, key }) => {
+      if (this.#hasBacklog || status === 'queued' || key !== null) this.#pumpSoon();
+    });
   }
 
   get #hasRoom(): boolean {
@@ -47,7 +49,7 @@ export class Scheduler {
   admit(candidate: Candidate, keepSkipped = false): Admission {
     const engine = this.#engine;
     const admitter =
-      this.#hasRoom && !this.#hasBacklog ? { ...this.admitter, owner: engine.owner, claim: true } : this.admitter;
+      this.#hasRoom && !this.#hasBacklog ? { owner: engine.owner, claim: true, ...this.admitter } : this.admitter;
     const admission = admit(engine.store, candidate, admitter);
     if (admission.outcome === 'skipped' && keepSkipped)
       return { ...admission, run: recordSkipped(engine.store, candidate, this.admitter, admission.run).id };
@@ -111,6 +113,8 @@ export class Scheduler {
 
   #pump(): void {
     const { store, owner } = this.#engine;
+    // Without room the queue is not looked at, so it must be taken to hold something.
+    this.#hasBacklog = true;
     while (this.#hasRoom) {
       // The write lock is taken only when there is work, and the choice is made again under it.
       const run =

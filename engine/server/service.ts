@@ -1,4 +1,5 @@
 import { setMaxListeners } from 'node:events';
+import { setFlagsFromString } from 'node:v8';
 import type { Closable, Services } from '../contract/context.ts';
 import type { Project } from '../project/project.ts';
 import { retention, sectionOf, server } from '../project/settings.ts';
@@ -88,7 +89,9 @@ export class Service {
       holdSleepsMs: HELD_SLEEP_MS,
     });
     const service = new Service(engine, options);
-    await service.registry.reload();
+    // Checking workflows makes a burst of garbage, for which V8 would grow its young generation and keep it grown.
+    setFlagsFromString('--semi-space-growth-factor=1');
+    await service.registry.reload().finally(() => setFlagsFromString('--semi-space-growth-factor=2'));
     return service;
   }
 
@@ -167,7 +170,7 @@ export class Service {
     if (this.closing.aborted)
       throw new Refusal('unavailable', 'The server is shutting down. Try again once it is back.');
     const dedupe = idempotencyKey ? [{ key: `${trigger}:${idempotencyKey}`, ms: IDEMPOTENCY_MS }] : undefined;
-    return this.store.db.write(() => this.scheduler.admit({ ...candidate, dedupe }, true).run);
+    return this.store.db.write(() => this.scheduler.admit(dedupe ? { ...candidate, dedupe } : candidate, true).run);
   }
 
   /** Stops the triggers, lets running steps finish, and leaves every run ready for the next start. */

@@ -92,21 +92,11 @@ export class Entries {
   }
 
   /** `seq` counts only for a path that is new. */
-  put(entry: Entry, seq = 0): void {
-    const { args = null, output } = entry;
-    this.#db.run(
-      `INSERT INTO journal VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT (run, path)
-       DO UPDATE SET changed_at = excluded.changed_at, entry = excluded.entry, args = excluded.args, output = excluded.output`,
-      ...[
-        this.#run,
-        entry.path,
-        seq,
-        Date.now(),
-        JSON.stringify({ ...entry, args: undefined, output: undefined, changedAt: undefined }),
-        args,
-      ],
-      output === undefined ? null : storeValue(this.#db, this.#blobs, output),
-    );
+  put({ args, output, changedAt: _changedAt, ...rest }: Entry & { changedAt?: number }, seq = 0): void {
+    const sql = `INSERT INTO journal VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT (run, path)
+       DO UPDATE SET changed_at = excluded.changed_at, entry = excluded.entry, args = excluded.args, output = excluded.output`;
+    const stored = output === undefined ? null : storeValue(this.#db, this.#blobs, output);
+    this.#db.run(sql, this.#run, rest.path, seq, Date.now(), JSON.stringify(rest), args ?? null, stored);
   }
 
   delete(path: string): void {

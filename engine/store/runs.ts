@@ -88,27 +88,31 @@ export class Runs {
     const { rowid } = this.#db.run(
       `INSERT INTO runs (id, workflow, plan, project, supplier, trigger, url, status, key, key_limit, holds, owner, fence, lease_until, created_at, started_at, inputs)
        VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
-      ...[
-        run.id,
-        run.workflow,
-        run.plan,
-        run.project,
-        run.supplier,
-        run.trigger,
-        run.url,
-        run.status,
-        run.key,
-        run.key_limit,
-      ],
-      ...[run.holds, run.owner, run.fence, run.lease_until, run.created_at, run.started_at, run.inputs],
+      run.id,
+      run.workflow,
+      run.plan,
+      run.project,
+      run.supplier,
+      run.trigger,
+      run.url,
+      run.status,
+      run.key,
+      run.key_limit,
+      run.holds,
+      run.owner,
+      run.fence,
+      run.lease_until,
+      run.created_at,
+      run.started_at,
+      run.inputs,
     );
-    return { seq: rowid, ...run, ...NEW_RUN };
+    return Object.assign({ seq: rowid }, run, NEW_RUN);
   }
 
   update(run: RunRow, changes: Partial<RunRow>): RunRow {
-    const columns = Object.keys(changes).map((column) => `${column} = ?`);
-    this.#db.run(`UPDATE runs SET ${columns.join(', ')} WHERE seq = ?`, ...Object.values(changes), run.seq);
-    return { ...run, ...changes };
+    const sql = `UPDATE runs SET ${Object.keys(changes).join(' = ?, ')} = ? WHERE seq = ?`;
+    this.#db.run(sql, ...Object.values(changes), run.seq);
+    return Object.assign({}, run, changes);
   }
 
   select(where: string, ...values: SQLInputValue[]): RunRow[] {
@@ -171,12 +175,12 @@ export class Runs {
   /** Ends a run and hands its key on in the same transaction, so that a slot can neither leak nor double. */
   end(run: RunRow, changes: Pick<RunRow, 'status' | 'error'> & Partial<RunRow>): RunRow {
     const ended = this.update(run, {
-      ...changes,
       ended_at: Date.now(),
       owner: null,
       lease_until: null,
       wake_at: null,
       paused_at: null,
+      ...changes,
     });
     for (let [next] = this.withKey(run, 0, 1); next && this.isKeyFree(next); [next] = this.withKey(run, 0, 1))
       this.update(next, { holds: 1 });

@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import { join } from 'node:path';
+import { join, sep } from 'node:path';
 import type { RunError } from '../run/interpreter/host.ts';
 import { makePrivateDir } from '../system/files.ts';
 import type { Json, JsonObject } from '../values/json.ts';
@@ -37,6 +37,9 @@ export class Store {
   readonly runs: Runs;
   readonly #plans = new Map<string, Plan>();
 
+  /** The plan that this transaction has already made sure of. */
+  #saved = { hash: '', serial: 0 };
+
   static exists(stateDir: string): boolean {
     return existsSync(join(stateDir, FILE));
   }
@@ -48,16 +51,17 @@ export class Store {
   }
 
   runDir(id: string): string {
-    return join(this.dir, 'runs', id);
+    // Not `join`: this is needed several times for every run, and there is nothing to normalise.
+    return `${this.dir}${sep}runs${sep}${id}`;
   }
 
   /** What expressions read as `run.dir`. */
   scratchDir(id: string): string {
-    return join(this.runDir(id), 'scratch');
+    return `${this.runDir(id)}${sep}scratch`;
   }
 
   #blobs(id: string): string {
-    return join(this.runDir(id), 'values');
+    return `${this.runDir(id)}${sep}values`;
   }
 
   entries(run: Pick<RunRow, 'seq' | 'id'>): Entries {
@@ -89,6 +93,8 @@ export class Store {
 
   /** Call it inside a write. */
   savePlan({ hash, plan }: HashedPlan): void {
+    if (this.#saved.hash === hash && this.#saved.serial === this.db.serial) return;
+    this.#saved = { hash, serial: this.db.serial };
     if (!this.db.get('SELECT 1 FROM plans WHERE hash = ?', hash))
       this.db.run('INSERT INTO plans VALUES (?, ?)', hash, JSON.stringify(plan));
     if (!this.#plans.has(hash)) this.#keep(hash, plan);

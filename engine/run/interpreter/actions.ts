@@ -52,13 +52,12 @@ async function runCall(frame: Frame, step: PlanStep, action: Action & { kind: 'c
   if (!workflow) throw new Error(`The plan lacks the workflow ${action.workflow}.`);
   const args = render(action.inputs, frame.bindings) ?? {};
   const request = {
-    ...labelOf(step, recordOf(path, 'inputs')),
     source: { inputs: workflow.inputs },
     args,
     pieces: [],
     authored: [],
   };
-  const inputs = await perform(frame, step, request).catch((thrown: unknown) => {
+  const inputs = await perform(frame, step, recordOf(path, 'inputs'), request).catch((thrown: unknown) => {
     const isInvalid = thrown instanceof Ended && thrown.ending.status === 'failed';
     throw isInvalid && 'error' in thrown.ending
       ? failAt(frame, step, path, { ...thrown.ending.error, ...placeOf(frame, step, path) })

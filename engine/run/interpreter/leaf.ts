@@ -4,7 +4,7 @@ import { StepError } from '../../values/errors.ts';
 import type { Json } from '../../values/json.ts';
 import { LIMITS, megabytes } from '../../values/limits.ts';
 import type { Action, PlanStep } from '../../workflow/plan.ts';
-import { type Frame, failAt, flagOf, Halted, labelOf, NotMade, placeOf } from './frame.ts';
+import { type Frame, failAt, flagOf, Halted, NotMade, placeOf } from './frame.ts';
 import type { Answer, StepCall } from './host.ts';
 import { recordOf } from './paths.ts';
 
@@ -21,12 +21,21 @@ function withholding(output: Json, fields: readonly string[], path: string): unk
 export async function perform(
   frame: Frame,
   step: PlanStep,
-  request: Omit<StepCall, 'answers' | 'workflow'>,
+  path: string,
+  {
+    source,
+    args,
+    pieces,
+    authored,
+    idempotent,
+  }: Pick<StepCall, 'source' | 'args' | 'pieces' | 'authored' | 'idempotent'>,
 ): Promise<unknown> {
-  const { host, scope } = frame;
-  const { path } = request;
+  const { host, scope, branches } = frame;
+  const { uses: action, name } = step;
+  const workflow = frame.workflow.name;
   for (let answers: Answer[] = []; ; ) {
-    const outcome = await host.perform({ ...request, workflow: frame.workflow.name, answers }, scope);
+    const call = { path, action, name, workflow, source, args, pieces, authored, branches, idempotent, answers };
+    const outcome = await host.perform(call, scope);
     if (outcome.status === 'succeeded')
       return outcome.withheld ? withholding(outcome.output, outcome.withheld, path) : outcome.output;
     if (outcome.status === 'failed') throw failAt(frame, step, path, outcome.error);
@@ -48,13 +57,5 @@ export function runLeaf(
 ): Promise<unknown> {
   const pieces: Pieces[] = [];
   const args = render(template, frame.bindings, pieces) ?? {};
-  return perform(frame, step, {
-    ...labelOf(step, path),
-    source,
-    args,
-    pieces,
-    authored,
-    branches: frame.branches,
-    idempotent: flagOf(step.idempotent, frame),
-  });
+  return perform(frame, step, path, { source, args, pieces, authored, idempotent: flagOf(step.idempotent, frame) });
 }

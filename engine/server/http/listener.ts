@@ -99,12 +99,12 @@ async function dispatch(
   if (route.auth === 'token') site.guard.checkToken(request);
   const params = paramsOf(pattern.exec(path)?.groups);
   const reply = await route.handle({
-    ...site,
     request,
     response,
     params,
     query: new URLSearchParams(search),
     bytes: () => bodies.read(request),
+    ...site,
   });
   // Nothing is acknowledged, or even shown, before it is on disk.
   if (reply) await site.service.store.db.committed();
