@@ -1,4 +1,4 @@
-import { existsSync } from 'node:fs';
+import { existsSync, statSync } from 'node:fs';
 import { dirname, resolve, sep } from 'node:path';
 import { watch } from 'chokidar';
 
@@ -14,18 +14,15 @@ export interface Watching {
   onError(error: unknown): void;
 }
 
+type Watcher = { close(): Promise<void> };
+
+const SWAP_CHECK_MS = 500;
+
 function ancestorsOf(path: string): string[] {
   return path === dirname(path) ? [] : [dirname(path), ...ancestorsOf(dirname(path))];
 }
 
-/** Resolves once the watch is in place. */
-export async function watchPaths({
-  targets,
-  home,
-  skips,
-  onFile,
-  onError,
-}: Watching): Promise<{ close(): Promise<void> }> {
+async function startWatcher({ targets, home, skips, onFile, onError }: Watching): Promise<Watcher> {
   const wanted = new Set(targets);
   const onTheWay = new Set(targets.flatMap(ancestorsOf));
   const roots = new Set(
@@ -42,4 +39,35 @@ export async function watchPaths({
   watcher.on('all', (_event, path) => onFile(resolve(path))).on('error', onError);
   await new Promise<void>((ready) => watcher.once('ready', ready));
   return watcher;
+}
+
+function identityOf(path: string): string {
+  try {
+    const found = statSync(path);
+    return found.isDirectory() ? `${found.ino} ${found.birthtimeMs}` : '';
+  } catch {
+    return '';
+  }
+}
+
+/**
+ * Resolves once the watch is in place. The system watches a folder, not its name, so the watch starts anew when another
+ * folder takes a target's place.
+ */
+export async function watchPaths(watching: Watching): Promise<Watcher> {
+  const identities = (): string => watching.targets.map(identityOf).join();
+  let watched = identities();
+  let current = startWatcher(watching);
+  await current;
+  const timer = setInterval(() => {
+    if (watched === identities()) return;
+    watched = identities();
+    current = current.then((watcher) => watcher.close()).then(() => startWatcher(watching));
+  }, SWAP_CHECK_MS);
+  return {
+    async close() {
+      clearInterval(timer);
+      await (await current).close();
+    },
+  };
 }

@@ -45,6 +45,17 @@ test('what came while nothing was serving fires once, and the backlog of the fir
   await Promise.all(servers.map((server) => server.stop()));
 });
 
+test('files go on firing after their folder is swapped for a new one', async () => {
+  const project = workflow(INBOX, { 'inbox/old.csv': 'x' });
+  const server = await serve(project);
+  renameSync(project.path('inbox'), project.path('done'));
+  project.write({ 'inbox/first.csv': 'x' });
+  await results(project, server, 1);
+  project.write({ 'inbox/second.csv': 'xy' });
+  assert.equal(await results(project, server, 2), ['added inbox/first.csv 1', 'added inbox/second.csv 2']);
+  await server.stop();
+});
+
 const giving = (value: string) => `steps: [{ log: x }]\noutputs:\n  v: ${value}\n`;
 const gives = (server: TestServer, value: unknown, name = 'w') =>
   until(async () => (await server.run(name)).outputs?.v === value, `${name} to give ${value}`);
