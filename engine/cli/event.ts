@@ -5,14 +5,14 @@ import type { Runtime } from '../run/runtime.ts';
 import { Deliveries } from '../store/deliveries.ts';
 import { candidateFromGiven } from '../triggers/given-event.ts';
 import { messageOf, Refusal } from '../values/errors.ts';
-import type { Json } from '../values/json.ts';
+import { type Json, parseExact } from '../values/json.ts';
 import type { HashedPlan } from '../workflow/plan.ts';
 import { withStore } from './find-run.ts';
 import type { Invocation } from './invocation.ts';
 
 function readEvent(file: string): Json {
   try {
-    return JSON.parse(decodeText(readFileSync(file === '-' ? 0 : file)));
+    return parseExact(decodeText(readFileSync(file === '-' ? 0 : file)));
   } catch (error) {
     throw new Refusal('invalid', `--event takes a JSON file, and ${file} cannot be read as one: ${messageOf(error)}`);
   }

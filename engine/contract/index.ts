@@ -1,6 +1,6 @@
 export { formatDuration, parseDuration } from '../values/duration.ts';
 export { codeOf, messageOf, Refusal, StepError } from '../values/errors.ts';
-export { brief, canonical, isObject, type Json, type JsonObject, mapValues } from '../values/json.ts';
+export { brief, canonical, isObject, type Json, type JsonObject, mapValues, parseExact } from '../values/json.ts';
 export { LIMITS, megabytes } from '../values/limits.ts';
 export { suggest } from '../values/suggest.ts';
 export type * from './context.ts';

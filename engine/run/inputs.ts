@@ -3,26 +3,26 @@ import { loadFamily } from '../project/catalog.ts';
 import { explain, summarize } from '../schema/explain.ts';
 import { asSchema, optionsOf, typesOf } from '../schema/navigate.ts';
 import { Refusal } from '../values/errors.ts';
-import { isObject, type Json, type JsonObject, mapValues, member } from '../values/json.ts';
+import { isObject, type Json, type JsonObject, mapValues, member, parseExact } from '../values/json.ts';
 import type { Runtime } from './runtime.ts';
 
-function acceptsText(schema: Schema): boolean {
-  if (schema.enum) return schema.enum.some((choice) => typeof choice === 'string');
+function acceptsText(schema: Schema, text: string): boolean {
+  if (schema.enum) return schema.enum.includes(text) || schema.enum.every((choice) => typeof choice === 'string');
   return (
-    optionsOf(schema)?.some(acceptsText) ??
+    optionsOf(schema)?.some((option) => acceptsText(option, text)) ??
     ((typesOf(schema).length === 0 && !schema.properties && !schema.items) || typesOf(schema).includes('string'))
   );
 }
 
 /** Reads text as the type that its schema asks for. Text that does not convert stays, and fails validation. */
 function converted(value: Json | undefined, schema: Schema): Json | undefined {
-  if (typeof value !== 'string' || acceptsText(schema)) return value;
+  if (typeof value !== 'string' || acceptsText(schema, value)) return value;
   const text = value.trim();
   if (/^(true|false)$/i.test(text)) return text.toLowerCase() === 'true';
   if (/^[+-]?(\d+\.?\d*|\.\d+)$/.test(text))
     return Math.abs(Number(text)) <= Number.MAX_SAFE_INTEGER ? Number(text) : value;
   try {
-    return JSON.parse(text);
+    return parseExact(text);
   } catch {
     return value;
   }

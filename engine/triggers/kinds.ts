@@ -23,7 +23,7 @@ export const webhook = {
   event: object({
     body: anything('The JSON or the form, or else the text.'),
     headers: mapping('The headers, in lower case, without those that authenticate.', text('A value.')),
-    query: mapping('The query parameters.', text('A value.')),
+    query: mapping('The query parameters. The values of a repeated one are joined by commas.', text('A value.')),
   }),
 } as const satisfies TriggerInfo;
 

@@ -4,10 +4,10 @@ import { decodeText } from '../contract/text.ts';
 import type { Armed } from '../server/registry.ts';
 import type { Service } from '../server/service.ts';
 import { messageOf, Refusal } from '../values/errors.ts';
-import { isObject, type Json } from '../values/json.ts';
+import { isObject, type Json, mapValues, parseExact } from '../values/json.ts';
 import type { Recorded, Verdict } from './intake.ts';
 
-const AUTH_HEADER = /auth|cookie|token|secret|signature|password|api-?key/;
+const AUTH_HEADER = /auth(?!or(?!iz))|cookie|token|secret|signature|password|api-?key/;
 
 export interface WebhookRequest extends Pick<HookRequest, 'headers'> {
   query: URLSearchParams;
@@ -17,7 +17,7 @@ export interface WebhookRequest extends Pick<HookRequest, 'headers'> {
 
 export function parseJson(text: string): Json {
   try {
-    return JSON.parse(text);
+    return parseExact(text);
   } catch (error) {
     throw new Refusal('invalid', `The body is not valid JSON: ${messageOf(error)}`);
   }
@@ -41,6 +41,9 @@ function parseBody(bytes: Uint8Array, type = ''): Json {
   const looksLikeJson = isForm ? /^\s*[[{]/.test(text) : /^\s*(\{\s*["}]|\[\s*[[{"\]])/.test(text);
   if (/json/i.test(type) || looksLikeJson) return parseJson(text);
   if (!isForm) return text;
+  if (!text.includes('%EF%BF%BD') && [...new URLSearchParams(text)].join().includes('\ufffd')) {
+    throw new Refusal('unsupported', 'The form is not encoded as UTF-8. Have the sender use that.');
+  }
   const fields = new Map<string, string[]>();
   for (const [name, value] of new URLSearchParams(text)) if (!fields.get(name)?.push(value)) fields.set(name, [value]);
   const form = Object.fromEntries(
@@ -97,7 +100,7 @@ export async function receiveWebhook(service: Service, workflow: string, request
     const event = {
       body: parseBody(bytes, request.headers['content-type']),
       headers,
-      query: Object.fromEntries(request.query),
+      query: mapValues(Object.fromEntries(request.query), (_, name) => request.query.getAll(name).join(',')),
     };
     const key = request.headers['idempotency-key'] || request.headers['x-github-delivery'] || undefined;
     for (const one of armed) verdicts.push(await intake.judge({ armed: one, event, title, key }));

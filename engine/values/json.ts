@@ -39,6 +39,15 @@ export function mapStrings(value: Json, change: (text: string, at: Pointer) => s
   return mapValues(value, (item, key) => (item === undefined ? item : mapStrings(item, change, [...at, key])));
 }
 
+/** Parses JSON from outside. A whole number too long to be exact, such as a 64-bit id, becomes its digits as text. */
+export function parseExact(text: string): Json {
+  const value = JSON.parse(text);
+  if (!/\d{16}/.test(text)) return value;
+  const keep = (token: string): string =>
+    /^-?\d+$/.test(token) && !Number.isSafeInteger(Number(token)) ? `"${token}"` : token;
+  return JSON.parse(text.replace(/"[^"\\]*(?:\\.[^"\\]*)*"|[-\d][\d.eE+-]*/g, keep));
+}
+
 /** JSON with sorted keys: equal values give equal text. */
 export function canonical(value: unknown): string {
   const sorted = (_key: string, item: unknown): unknown =>

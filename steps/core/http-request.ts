@@ -12,6 +12,7 @@ import {
   mapValues,
   megabytes,
   messageOf,
+  parseExact,
   type StepContext,
   StepError,
 } from '../../engine/contract/index.ts';
@@ -152,7 +153,7 @@ async function readBody(response: IncomingMessage, method: string): Promise<stri
 
 function asJson(body: string): Json {
   try {
-    return JSON.parse(body);
+    return parseExact(body);
   } catch {
     return null;
   }

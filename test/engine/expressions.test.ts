@@ -42,6 +42,10 @@ const VALUES: [string, unknown][] = [
   ['"😀é".size() + "😀é".slice(1).size()', 3],
   ['"src/a/.b.ts".glob("src/**/*.ts") && !"a.md".glob(["*.ts"])', true],
   ['"abc".sha256().slice(0, 8)', 'ba7816bf'],
+  [
+    'fromJson(\'{"id": 1234567890123456789, "s": "1234567890123456789", "f": 0.12345678901234567}\').values()',
+    ['1234567890123456789', '1234567890123456789', 0.12345678901234566],
+  ],
   ['fromJson(toJson(d.rows))[1].n', 10],
   ['"v12 v3".findAll(r"v(\\d+)").map(x, int(x))', [12, 3]],
   ['"a-b".replaceRegex("(a)-(b)", "$2-$1")', 'b-a'],

@@ -129,7 +129,8 @@ test('a dedupe key suppresses a live or succeeded run, also after a restart, but
   const again = (await post(server, '{"n":2}', keyed)).body.run;
   assert.is.not(again, failed);
   assert.is((await post(server, '{"n":2}', keyed)).body.run, again);
-  assert.is((await server.get('/api/runs')).length, 3);
+  for (const id of ['1234567890123456789', '1234567890123456790']) await post(server, `{"n":1,"id":${id}}`);
+  assert.is((await server.get('/api/runs?workflow=w')).length, 5, 'ids past 2^53 stay apart');
   await server.stop();
 });
 

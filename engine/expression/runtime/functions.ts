@@ -1,7 +1,7 @@
 import { sha256 } from '@noble/hashes/sha2.js';
 import { bytesToHex, utf8ToBytes } from '@noble/hashes/utils.js';
 import { messageOf } from '../../values/errors.ts';
-import { brief, canonical } from '../../values/json.ts';
+import { brief, canonical, parseExact } from '../../values/json.ts';
 import { LIMITS } from '../../values/limits.ts';
 import type { Bindings } from './bindings.ts';
 import { MATCHERS_VARIABLE, NOW_VARIABLE } from './expr.ts';
@@ -27,6 +27,8 @@ const position = (text: string, at: number): number => (at < 0 ? at : characters
 
 function toNumber(text: string): number {
   const isNumber = /^[+-]?(\d+(\.\d*)?|\.\d+)(e[+-]?\d+)?$/i.test(text.trim());
+  if (/^[+-]?\d+$/.test(text.trim()) && !Number.isSafeInteger(Number(text)))
+    fault(`${text} is too long to be exact as a number. Keep it as text.`);
   return isNumber ? finite(Number(text)) : fault(`${brief(text)} is no number.`);
 }
 
@@ -36,7 +38,7 @@ function numeric(value: unknown): number {
 
 function parseJson(text: string): unknown {
   try {
-    return JSON.parse(text);
+    return parseExact(text);
   } catch (error) {
     return fault(`${brief(text)} is no JSON: ${messageOf(error)}`);
   }
