@@ -43,6 +43,7 @@ export class Runtime {
   #definitions = new Map<string, Promise<AnyStep>>();
   /** A step file that an edit has broken leaves its last good version in force. */
   #former = new Map<string, Promise<AnyStep>>();
+  #projectSecrets: string[] | undefined;
   #prepared = new WeakMap<Plan, Promise<unknown>>();
   #environment: { secrets: number; values: Record<string, string> } | undefined;
 
@@ -80,14 +81,19 @@ export class Runtime {
     this.#former = new Map([...this.#former, ...this.#definitions]);
     this.#definitions = new Map();
     this.#prepared = new WeakMap();
+    this.#projectSecrets = undefined;
     this.#environment = undefined;
   }
 
   /** Learns the plan's secrets before anything is recorded, since a step may print one before another uses it. */
   prepare(plan: Plan): Promise<unknown> {
-    const known =
-      this.#prepared.get(plan) ??
-      Promise.all([...plan.secrets, ...this.config.secrets, 'TIDEGATE_TOKEN'].map((name) => this.secrets.get(name)));
+    const names = (): string[] => [
+      ...plan.secrets,
+      ...this.config.secrets,
+      'TIDEGATE_TOKEN',
+      ...(plan.effect === 'pure' ? [] : this.#secretsOfProject()),
+    ];
+    const known = this.#prepared.get(plan) ?? Promise.all(names().map((name) => this.secrets.get(name)));
     this.#prepared.set(plan, known);
     return known;
   }
@@ -104,8 +110,8 @@ export class Runtime {
 
   /** Another workflow's secret is as secret as this one's, whatever its name. */
   #secretsOfProject(): string[] {
-    const files = this.project.workflowDirs.flatMap((dir) => [...workflowsIn(dir).values()]);
-    return files.flatMap((file) => {
+    const files = (): string[] => this.project.workflowDirs.flatMap((dir) => [...workflowsIn(dir).values()]);
+    this.#projectSecrets ??= files().flatMap((file) => {
       try {
         return [
           ...readFileSync(file, 'latin1')
@@ -116,6 +122,7 @@ export class Runtime {
         return [];
       }
     });
+    return [...new Set(this.#projectSecrets)];
   }
 
   #inherited(): Record<string, string> {

@@ -65,9 +65,7 @@ export class Secrets {
 
   async #readDotenv(): Promise<Record<string, string>> {
     const file = this.#source.dotenvFile;
-    const values = (file === undefined ? undefined : await readDotenv(file)) ?? {};
-    for (const [name, value] of Object.entries(values)) if (SECRET_LIKE.test(name)) this.add(name, value);
-    return values;
+    return (file === undefined ? undefined : await readDotenv(file)) ?? {};
   }
 
   async get(name: string): Promise<string | undefined> {

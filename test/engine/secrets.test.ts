@@ -46,12 +46,20 @@ test('a secret reaches its step, and no journal, log, output, test or receipt', 
 test('a write that is given masked text fails', async () => {
   const project = workflow(
     'steps:\n  - { id: a, file.read: .env }\n  - { id: copy, file.write: { path: .env, text: "${{ steps.a.text }}B=1" } }',
-    { '.env': 'API_TOKEN=0123456789\n' },
+    { '.env': 'API_TOKEN=0123456789\n', 'workflows/other.yml': 'steps: [{ http: "${{ secrets.API_TOKEN }}" }]' },
   );
   assert.equal(
     [(await project.run('w')).error.code, project.read('.env')],
     ['masked_secret', 'API_TOKEN=0123456789\n'],
   );
+});
+
+test('a value in .env that no workflow uses as a secret leaves data alone', async () => {
+  const project = workflow('steps: [{ id: a, file.read: row }]\noutputs: { v: "${{ steps.a.text }}" }', {
+    '.env': 'SORT_KEY=created_at',
+    row: 'created_at',
+  });
+  assert.is((await project.run('w')).outputs.v, 'created_at');
 });
 
 test('a child inherits the environment less its secrets, also those of other workflows', async () => {
