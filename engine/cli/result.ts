@@ -35,7 +35,7 @@ export function describeError({ step, file, line, code, message }: RunError): st
 export function nextSteps(invocation: Invocation, store: Store, run: RunRow): string[] {
   const error = errorOf(run);
   if (error) {
-    const resume = `Resume it with: ${invocation.again(`resume ${run.id}`)}`;
+    const resume = `Resume it with: ${invocation.again(`resume ${run.id}${error.code === 'exhausted' ? ` --from ${error.step}` : ''}`)}`;
     return [
       describeError(error),
       ...(error.code === 'skipped' ? [] : [resume, 'After an edit to the workflow, add --reload.']),

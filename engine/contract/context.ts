@@ -134,7 +134,7 @@ export interface StepContext extends ProjectContext {
   /** The run's scratch folder, made on first use. */
   runDir(): string;
   log(text: string): void;
-  /** Kept across attempts and resumes of this step, for as long as its arguments stay the same. */
+  /** Kept across attempts and resumes until this step succeeds, for as long as its arguments stay the same. */
   readonly memo: Memo;
   /** Kept for the whole run under a name of the family's choice. */
   runMemo(name: string): Memo;

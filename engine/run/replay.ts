@@ -10,9 +10,9 @@ export function abridgedArgs(json: string, sha256: (text: string) => string): st
     : json;
 }
 
-/** What a finished step gave, if its arguments are unchanged. */
-export function replayed(entry: Entry | undefined, args: string): Outcome | undefined {
-  if (entry?.kind !== 'step' || entry.args !== args) return undefined;
+/** What a finished step gave, if its action and its arguments are unchanged. */
+export function replayed(entry: Entry | undefined, action: string, args: string): Outcome | undefined {
+  if (entry?.kind !== 'step' || entry.action !== action || entry.args !== args) return undefined;
   if (entry.status === 'succeeded')
     return { status: 'succeeded', output: entry.output ?? null, withheld: entry.withheld };
   return entry.status === 'failed' && entry.error ? { status: 'failed', error: entry.error } : undefined;

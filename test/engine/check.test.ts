@@ -21,7 +21,7 @@ async function check(text: string | Uint8Array) {
 }
 
 const HEAD =
-  'inputs: { name: { type: string }, n: { type: integer }, list: { type: array, items: { type: string } } }\nsteps:\n';
+  'inputs: { maybe: { type: string, default: null }, name: { type: string }, n: { type: integer }, list: { type: array, items: { type: string } } }\nsteps:\n';
 const SHELL = '  - { id: sh, shell: ls }\n';
 const MAYBE = '  - { id: maybe, if: inputs.n > 0, set: { v: 1 } }\n';
 
@@ -83,6 +83,20 @@ const MISTAKES: [string, string, string][] = [
   ['  - exec: [node, -e, "»${{ inputs.name }}"]', 'expression_in_source', 'run as code'],
   ['  - exec: [powershell.exe, -Command, echo, "»${{ inputs.name }}"]', 'expression_in_source', 'run as code'],
   ['  - exec: »${{ ["sh", "-c", inputs.name] }}', 'expression_in_source', 'run as code'],
+  ['  - exec: [node, --require, ./x.js, -e, "»${{ inputs.name }}"]', 'expression_in_source', 'run as code'],
+  ['  - exec: [ssh, -p, 22, "${{ inputs.name }}", ls, "»${{ inputs.name }}"]', 'expression_in_source', 'run as code'],
+  [
+    '  - exec: [awk, -v, "a=${{ inputs.name }}", "/»${{ inputs.name }}/", "${{ inputs.name }}"]',
+    'expression_in_source',
+    'run as code',
+  ],
+  ['  - exec: { command: [sh], stdin: »"echo ${{ inputs.name }}" }', 'expression_in_source', 'its stdin as code'],
+  ['  - log: ${{ »inputs.maybe.size() }}', 'unguarded_read', 'may be null'],
+  [
+    '  - { id: g, steps: [{ id: a, shell: ls }] }\nfinally:\n  - if: has(steps.g)\n    log: ${{ steps.g.»a.ok }}',
+    'unguarded_read',
+    'may have ended',
+  ],
   ['  - log: ${{ »secrets.TOKEN }}', 'misplaced_secret', 'not pure'],
   ['  - http: ${{ "x" + »secrets.TOKEN }}', 'misplaced_secret', 'alone'],
   ['  - call: { workflow: »othr }', 'unknown_workflow', '"other"'],
@@ -144,6 +158,8 @@ const FINE = [
   `${MAYBE}  - log: "\${{ has(steps.maybe.v) ? steps.maybe.v : 0 }}"`,
   `${MAYBE}  - { if: "!has(steps.maybe)", fail: no }\noutputs:\n  v: \${{ steps.maybe.v }}`,
   '  - shell: ${{ config.vars.command }}',
+  '  - exec: { command: [python3, tool.py], stdin: "${{ inputs.name }}" }',
+  '  - if: inputs.maybe != null && size(inputs.maybe) > 0\n    log: ${{ inputs.maybe.upper() }}',
   '  - exec: [sh, -c, \'echo "$1"\', sh, "${{ inputs.name }}"]',
   '  - exec: [node, script.js, -e, "${{ inputs.name }}"]',
   '  - exec: [git, -c, "user.name=${{ inputs.name }}", status]',

@@ -1,3 +1,4 @@
+import { existsSync, readFileSync } from 'node:fs';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { until, workflow } from '../support/project.ts';
@@ -55,6 +56,70 @@ test('--reload knows a step without an id after others were added above it', asy
   });
   assert.is((await project.json('resume', 'last', '--reload')).status, 'succeeded');
   assert.equal(project.lines('log'), ['a', 'b', 'new', 'inner']);
+});
+
+test('--reload does not take the result of one action for another', async () => {
+  const project = workflow('steps: [{ id: gate, log: Deploy? }, { shell: exit 1 }]');
+  await project.run('w');
+  project.write({ 'workflows/w.yml': 'steps: [{ id: gate, approval: Deploy? }]' });
+  assert.is((await project.json('resume', 'last', '--reload')).status, 'waiting');
+});
+
+test('--reload knows the finished items of a list that has shifted', async () => {
+  const text = (items: string) =>
+    `steps: [{ each: [${items}], exec: [sh, -c, 'test $0 != bad; echo $0 >> log', "\${{ item }}"] }]`.replace(
+      'bad;',
+      'bad || exit 1;',
+    );
+  const project = workflow(text('a, b, bad, c'));
+  await project.run('w');
+  project.write({ 'workflows/w.yml': text('b, new, a, c') });
+  assert.is((await project.json('resume', 'last', '--reload')).status, 'succeeded');
+  assert.equal(project.lines('log'), ['a', 'b', 'new', 'c']);
+});
+
+test('a group that is tried again does all its work anew, and a resume goes on in its last attempt', async () => {
+  const project = workflow(`
+    steps:
+      - id: g
+        retry: { max: 1, delay: 1ms }
+        steps:
+          - file.write: { path: log, append: true, text: "line\\n" }
+          - { id: login, shell: wc -l < log }
+          - { ${GATE} }
+    outputs: { session: "\${{ int(steps.g.login.stdout) }}" }
+  `);
+  await project.run('w');
+  project.write({ open: '' });
+  assert.equal(
+    [(await project.json('resume', 'last')).outputs, project.lines('log')],
+    [{ session: 2 }, ['line', 'line']],
+  );
+});
+
+test('finally sees what a group or a loop had made before it failed', async () => {
+  const project = workflow(`
+    steps:
+      - id: all
+        each: [1, 2, 3]
+        timeout: 1h
+        steps:
+          - { id: vm, set: { n: "\${{ item }}" } }
+          - { if: item == 2, fail: Midway. }
+    finally:
+      - file.write: { path: seen, text: "\${{ steps.?all.orValue([]).map(one, one.?vm.n).join(',') }}" }
+  `);
+  await project.run('w');
+  assert.is(project.read('seen'), '1,2');
+});
+
+test("a run's timeout also ends what a finished step left in the background", async () => {
+  const project = workflow(
+    'timeout: 3s\nsteps: [{ shell: "sleep 60 > /dev/null 2>&1 & echo $! > pid" }, { sleep: 1h }]',
+  );
+  assert.is((await project.run('w')).error.code, 'timeout');
+  const cmdline = `/proc/${project.read('pid').trim()}/cmdline`;
+  assert.is(existsSync(cmdline) ? readFileSync(cmdline, 'utf8') : '', '');
 });
 
 test('--from reruns that step and all later ones, but not a branch beside it', async () => {

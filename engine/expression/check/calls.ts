@@ -7,7 +7,7 @@ import { CALLABLES, callName, FUNCTIONS, PATTERN_FUNCTIONS } from '../runtime/fu
 import { KIND_NOUNS } from '../runtime/kinds.ts';
 import type { Overload, Returns } from '../runtime/signature.ts';
 import { formatTime, toDuration, toTime } from '../runtime/time.ts';
-import { checkRead } from './reads.ts';
+import { checkRead, requireGiven } from './reads.ts';
 import { type Checked, prefixesOf, type Walk } from './scope.ts';
 import * as types from './types.ts';
 import { ANY, BOOL, canBe, describeType, itemOf, join, listOf, STRING, type Type } from './types.ts';
@@ -116,6 +116,10 @@ export function checkOverloads(walk: Walk, name: string, nodes: readonly ASTNode
     return walk.report(at, 'wrong_type', 'sum() needs a list of numbers. Pick them out with .map(x, ...) first.');
   }
   tryLiterals(walk, name, args, nodes);
+  for (const [index, arg] of args.entries()) {
+    if (fitting.every(({ parameters }) => parameters[index] !== 'any'))
+      requireGiven(walk, arg, nodes[index]?.start ?? at);
+  }
   const type = types.joinAll(fitting.map(({ returns }) => resultType(returns, given)));
   const isOpen = type.kind === 'union' && given.some(types.isUnknown);
   const optional = fitting.some(({ returns }) => returns.startsWith('maybe'));

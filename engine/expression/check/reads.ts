@@ -34,6 +34,12 @@ function requireGuard(walk: Walk, field: Field, path: string, at: number): void 
   walk.report(at, 'unguarded_read', `${path} may be absent: ${field.absent}. ${fix}`);
 }
 
+/** An input that may be null is there to be left out, so using it as if it were given needs a guard. */
+export function requireGiven(walk: Walk, { path, type }: Checked, at: number): void {
+  const mayBeNull = type.kind === 'union' && canBe(type, 'null');
+  if (mayBeNull && path && /^inputs\.\w+$/.test(path)) requireGuard(walk, { type, absent: 'it may be null' }, path, at);
+}
+
 function readVariable(walk: Walk, name: string, field: Field, at: number, guarded: boolean): Checked {
   walk.uses.add(name);
   if (!guarded) requireGuard(walk, field, name, at);
@@ -152,6 +158,7 @@ export function checkRead(walk: Walk, node: ASTNode, probing = false): Checked {
   // `previous.?x` also guards `previous`, which has no dot of its own to mark.
   const target = checkRead(walk, base, probing || (guarded && base.op === 'id'));
   const lenient = guarded || target.optional === true;
+  if (!lenient) requireGiven(walk, target, base.start);
   if (name !== undefined) return readField(walk, target, name, at, lenient);
   return typeof key === 'string' ? target : readIndex(walk, target, key, lenient);
 }

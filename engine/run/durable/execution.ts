@@ -1,3 +1,4 @@
+import { isWrite } from '../../contract/step.ts';
 import { StoredJournal } from '../../store/journal.ts';
 import type { HaltRequest, RunRow } from '../../store/runs.ts';
 import type { Store } from '../../store/store.ts';
@@ -11,6 +12,7 @@ import { HELD_WITH_RESOURCES_MS, type Idle, type JournalHost } from '../journal-
 import { localHost } from '../local-host.ts';
 import { Resources } from '../resources.ts';
 import type { Runtime } from '../runtime.ts';
+import { bodyMarkerOf } from '../step/context.ts';
 import { closeEntries, endRun, factsOf, legacyOf, parkRun, releaseRun } from './stay.ts';
 
 export interface ExecutionSetting {
@@ -21,6 +23,9 @@ export interface ExecutionSetting {
   /** Called in the write in which the run ends or starts to wait. */
   onRest?(run: RunRow): void;
 }
+
+const endMarked = async (markers: readonly string[]): Promise<void> =>
+  (await import('../../system/process-tree.ts')).endProcesses(markers);
 
 /** One stay of a run in this process: from its claim until it ends, starts to wait, or is lost. */
 export class Execution {
@@ -88,7 +93,16 @@ export class Execution {
     const cause = (): HaltRequest =>
       this.#halt ?? { status: 'cancelled', code: 'cancelled', message: 'The run was cancelled.' };
     const inputs = store.loadValue(this.run.id, this.run.inputs);
-    return interpret(plan, { run: this.#facts, inputs, scope: this.#scope, cleanup: this.#cleanup, cause }, this.#host);
+    const result = await interpret(
+      plan,
+      { run: this.#facts, inputs, scope: this.#scope, cleanup: this.#cleanup, cause },
+      this.#host,
+    );
+    const isCutOff = result.status === 'cancelled' || result.error?.code === 'timeout';
+    // Steps that had finished may have left processes in the background.
+    if (isCutOff && isWrite(plan.effect) && !this.#isLost && !this.#isCutShort)
+      await endMarked([bodyMarkerOf(this.run.id)]);
+    return result;
   }
 
   /** Reads the journal, and ends the processes of the steps that the last owner left unfinished. */
@@ -98,7 +112,7 @@ export class Execution {
     this.#budget.spent += tokens;
     if (markers.length === 0) return;
     await this.#stored.committed();
-    if (!this.#isLost) await (await import('../../system/process-tree.ts')).endProcesses(markers);
+    if (!this.#isLost) await endMarked(markers);
   }
 
   /** Acts on what others have written to the run's row. */

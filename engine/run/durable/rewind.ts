@@ -4,6 +4,7 @@ import { suggest } from '../../values/suggest.ts';
 import type { Plan } from '../../workflow/plan.ts';
 import { enclosing, FINALLY, ownerOf, planPathOf, recordOf, under } from '../interpreter/paths.ts';
 import type { Entry } from '../journal.ts';
+import { MOVABLE } from '../step/moved.ts';
 import { PlanOrder } from './order.ts';
 import { shapeOf } from './realign.ts';
 
@@ -39,6 +40,18 @@ function isUnfinished({ kind, status, path }: Entry): boolean {
   );
 }
 
+/** The attempts of retried groups that a later attempt has followed. A resume goes on in the last one. */
+function formerAttempts(entries: readonly Entry[]): (path: string) => boolean {
+  const last = new Map<string, number>();
+  for (const { path } of entries) {
+    for (const { 1: attempt, index } of path.matchAll(/@(\d+)\//g)) {
+      last.set(path.slice(0, index), Math.max(Number(attempt), last.get(path.slice(0, index)) ?? 0));
+    }
+  }
+  const attemptAt = (path: string, group: string): number => Number(/^@(\d+)/.exec(path.slice(group.length))?.[1] ?? 1);
+  return (path) => last.size > 0 && enclosing(path).some((group) => attemptAt(path, group) < (last.get(group) ?? 0));
+}
+
 /** The entries that a person's resume forgets, so that their steps run again. */
 export function entriesToForget(rewind: Rewind): Entry[] {
   const { entries, plan, former, from } = rewind;
@@ -48,16 +61,18 @@ export function entriesToForget(rewind: Rewind): Entry[] {
   const isEdited = (path: string): boolean =>
     formerOrder !== undefined && shapeOf(formerOrder.locate(path)?.step) !== shapeOf(order.locate(path)?.step);
   const start = from === undefined ? undefined : order.locate(resolveFrom(order, rewind))?.turns;
-  const forgotten = new Set<Entry>();
+  const isFormerAttempt = formerAttempts(entries);
+  const forgotten = new Set<Entry>(start || former ? entries.filter(({ path }) => path.startsWith(MOVABLE)) : []);
   for (const entry of entries) {
     const isControl = ['ending', 'settled', 'deadline', 'note'].includes(entry.kind);
     const relation = start ? order.relation(start, entry.path) : 'other';
     const isRedone =
       (relation === 'later' && !(entry.kind === 'step' && entry.status === 'running')) ||
       (relation === 'around' && isControl);
-    const isSettled = enclosing(entry.path).some((path) => settled.has(path));
-    const isStale =
-      former !== undefined && isControl && (entry.kind !== 'ending' || !isSettled || isEdited(entry.path));
+    const isSettled = isFormerAttempt(entry.path) || enclosing(entry.path).some((path) => settled.has(path));
+    // A timeout leaves an ending, and a note in place of the step that it cut short.
+    const isResult = entry.kind === 'ending' || entry.effect !== undefined;
+    const isStale = former !== undefined && isControl && (!isResult || !isSettled || isEdited(entry.path));
     if (isRedone || isStale || (!isSettled && isUnfinished(entry))) forgotten.add(entry);
   }
   // `finally` runs at each ending, so it is forgotten with the ending that it followed.

@@ -6,7 +6,9 @@ import type { JsonObject } from '../../values/json.ts';
 import { admitValues } from '../inputs.ts';
 import type { Answer, Wait } from '../interpreter/host.ts';
 import { ownerOf } from '../interpreter/paths.ts';
+import type { Entry } from '../journal.ts';
 import { answered } from '../journal-host.ts';
+import { fileMovable } from '../step/moved.ts';
 import { requestHalt } from './admission.ts';
 import type { Engine } from './engine.ts';
 import { isAbandoned, LEASE_MS } from './owner.ts';
@@ -126,7 +128,15 @@ export async function resumeRun(engine: Engine, id: string, { from, reload, keep
     for (const entry of all)
       if (entry.kind === 'step' && entry.status === 'running') entries.put({ ...entry, rerun: true });
     for (const { path } of forgotten) entries.delete(path);
-    if (edited) store.savePlan(edited);
+    if (edited) {
+      const gone = new Set<Entry>(forgotten);
+      for (const entry of fileMovable(
+        all.filter((one) => !gone.has(one)),
+        (path) => entries.get(path),
+      ))
+        entries.put(entry);
+      store.savePlan(edited);
+    }
     const now = Date.now();
     return store.runs.update(run, {
       status: 'queued',

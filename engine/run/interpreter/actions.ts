@@ -18,33 +18,33 @@ export function bind(bindings: Bindings, step: PlanStep, { output, errors }: Res
   if (errors) bindings.set(ERRORS_VARIABLE, { ...(bindings.get(ERRORS_VARIABLE) as object), ...errors });
 }
 
-async function runGroup(
+function runGroup(
   outer: Frame,
   { kind, steps }: Action & { kind: 'steps' | 'parallel' },
   path: string,
 ): Promise<Result> {
   const frame = inside(outer);
-  const results = await fanOut(
-    frame,
-    path,
-    steps.length,
-    kind === 'parallel' ? steps.length : 1,
-    async (inner, index) => {
+  return fanOut(frame, path, {
+    count: steps.length,
+    limit: kind === 'parallel' ? steps.length : 1,
+    async task(inner, index) {
       const step = steps[index] as PlanStep;
       // Branches read from outside the group, so that none depends on which of the others has finished.
       const result = await runStep(kind === 'parallel' ? inside(inner, outer.bindings) : inner, step, path);
       bind(frame.bindings, step, result);
       return result;
     },
-  );
-  const output = {};
-  let errors: Result['errors'];
-  steps.forEach(({ id }, index) => {
-    const result = results[index];
-    if (id && result?.output !== undefined) place(output, id, result.output);
-    if (result?.errors) errors = Object.assign(errors ?? {}, result.errors);
+    combine(results) {
+      const output = {};
+      let errors: Result['errors'];
+      steps.forEach(({ id }, index) => {
+        const result = results[index];
+        if (id && result?.output !== undefined) place(output, id, result.output);
+        if (result?.errors) errors = Object.assign(errors ?? {}, result.errors);
+      });
+      return { output, errors, bindings: frame.bindings };
+    },
   });
-  return { output, errors, bindings: frame.bindings };
 }
 
 async function runCall(frame: Frame, step: PlanStep, action: Action & { kind: 'call' }, path: string): Promise<Result> {

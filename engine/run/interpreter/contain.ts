@@ -1,5 +1,5 @@
 import { formatDuration } from '../../values/duration.ts';
-import { Ended, type Frame, Halted } from './frame.ts';
+import { Ended, Exit, type Frame, Halted, type Result } from './frame.ts';
 import type { Ending } from './host.ts';
 import { recordOf, under } from './paths.ts';
 import { type Halt, Scope } from './scope.ts';
@@ -31,6 +31,7 @@ export async function contain<T>(
     ending ??= first;
     scope.end(halt);
   };
+  let partial: unknown;
   let met: (() => void) | undefined;
   if (timeout && !scope.halt) {
     const message = `${timeout.subject} took longer than its timeout of ${formatDuration(timeout.ms)}.`;
@@ -42,6 +43,7 @@ export async function contain<T>(
     const value = await body({ ...frame, scope }, end);
     if (!ending) return value;
   } catch (thrown) {
+    if (thrown instanceof Exit) partial = thrown.partial;
     if (thrown instanceof Ended) end(thrown.ending, 'drain');
     else if (!(thrown instanceof Halted) || !ending) throw thrown;
     else if (ending.status === 'failed' && ending.error.step === '') {
@@ -53,7 +55,7 @@ export async function contain<T>(
     met?.();
     detach();
   }
-  throw new Ended(ending ?? unreachable());
+  throw Object.assign(new Ended(ending ?? unreachable()), { partial });
 }
 
 function unreachable(): never {
@@ -61,20 +63,19 @@ function unreachable(): never {
 }
 
 /**
- * Runs `count` tasks, `limit` at once, and gives their results in order. After a failure nothing new starts and waits
+ * Runs `count` tasks, `limit` at once. After a failure nothing new starts and waits
  * end, but running steps finish: cutting a write short would leave it in doubt.
  */
-export async function fanOut<T>(
+async function runTasks(
   frame: Frame,
   path: string,
   count: number,
   limit: number,
-  task: (inner: Frame, index: number) => Promise<T>,
-): Promise<T[]> {
-  const results: T[] = [];
+  task: (inner: Frame, index: number) => Promise<void>,
+): Promise<void> {
   if (limit < 2 || count < 2) {
-    for (let index = 0; index < count; index++) results.push(await task(frame, index));
-    return results;
+    for (let index = 0; index < count; index++) await task(frame, index);
+    return;
   }
   return contain(frame, { record: recordOf(path, 'branches') }, async (inner, end) => {
     let next = 0;
@@ -83,7 +84,7 @@ export async function fanOut<T>(
       const slot = under(outer.at(-1)?.slot ?? '', number);
       try {
         for (let index = next++; index < count; index = next++)
-          results[index] = await task({ ...inner, branches: [...outer, { id: under(path, index), slot }] }, index);
+          await task({ ...inner, branches: [...outer, { id: under(path, index), slot }] }, index);
       } catch (thrown) {
         if (thrown instanceof Ended) end(thrown.ending, 'drain');
         else if (!(thrown instanceof Halted)) inner.scope.end('abort');
@@ -93,6 +94,33 @@ export async function fanOut<T>(
     const settled = await Promise.allSettled(Array.from({ length: Math.min(Math.floor(limit), count) }, worker));
     const thrown = settled.flatMap((one) => (one.status === 'rejected' ? [one.reason] : []));
     if (thrown.length > 0) throw thrown.find((reason) => reason instanceof Error) ?? thrown[0];
-    return results;
   });
+}
+
+export interface Spread {
+  count: number;
+  limit: number;
+  task(inner: Frame, index: number): Promise<Result>;
+  /** Makes one result of the tasks' results, which are in order and have gaps if the run left early. */
+  combine(results: readonly (Result | undefined)[]): Result;
+}
+
+export async function fanOut(frame: Frame, path: string, { count, limit, task, combine }: Spread): Promise<Result> {
+  const results: (Result | undefined)[] = [];
+  try {
+    await runTasks(frame, path, count, limit, async (inner, index) => {
+      try {
+        results[index] = await task(inner, index);
+      } catch (thrown) {
+        if (thrown instanceof Exit) results[index] = { output: thrown.partial };
+        throw thrown;
+      }
+    });
+  } catch (thrown) {
+    // A replay may enter a group that the first run never did, so one that has made nothing counts as absent.
+    const hasMade = results.some((result) => result?.output !== undefined);
+    if (thrown instanceof Exit) thrown.partial = hasMade ? combine(results).output : undefined;
+    throw thrown;
+  }
+  return combine(results);
 }

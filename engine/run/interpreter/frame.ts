@@ -34,20 +34,28 @@ export interface Result {
   bindings?: Bindings;
 }
 
-/** Thrown to leave a run's steps on a failure or a `stop`. It is not an Error, since its stack would only cost time. */
-export class Ended {
+/** Thrown to leave steps before their end. It is not an Error, since its stack would only cost time. */
+export class Exit {
+  /** What the group or loop that it last left had made by then, so that `finally` can clean that up. */
+  partial: unknown;
+}
+
+/** Thrown on a failure or a `stop`. */
+export class Ended extends Exit {
   readonly ending: Ending;
 
   constructor(ending: Ending) {
+    super();
     this.ending = ending;
   }
 }
 
 /** Thrown at a step that cannot go on because its scope has ended. */
-export class Halted {
+export class Halted extends Exit {
   readonly at: Pick<RunError, 'step' | 'file' | 'line'>;
 
   constructor(at: Halted['at']) {
+    super();
     this.at = at;
   }
 }

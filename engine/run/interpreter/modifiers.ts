@@ -140,10 +140,10 @@ async function runItem(frame: Frame, step: PlanStep, path: string): Promise<Resu
 }
 
 /** The outputs of the items that gave one, and the tolerated failures as lists, both in item order. */
-function collect(results: readonly Result[], items: readonly Json[]): Result {
+function collect(results: readonly (Result | undefined)[], items: readonly Json[]): Result {
   const output: unknown[] = [];
   const errors = new Map<string, Json[]>();
-  results.forEach((result, index) => {
+  results.forEach((result = {}, index) => {
     if (result.output instanceof Unavailable) place(output, String(output.length), result.output);
     else if (result.output !== undefined) output.push(result.output);
     for (const [id, found] of Object.entries(result.errors ?? {})) {
@@ -173,7 +173,9 @@ async function runEach(frame: Frame, step: PlanStep, each: Each, path: string): 
       step,
       under(path, index),
     );
-  return noting(frame, step, path, async () => collect(await fanOut(frame, path, items.length, limit, runOne), items));
+  return noting(frame, step, path, () =>
+    fanOut(frame, path, { count: items.length, limit, task: runOne, combine: (results) => collect(results, items) }),
+  );
 }
 
 /** Runs a step with all its modifiers. */

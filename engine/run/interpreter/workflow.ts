@@ -4,10 +4,10 @@ import { render, type Template } from '../../expression/runtime/template.ts';
 import { StepError } from '../../values/errors.ts';
 import type { Json, JsonObject } from '../../values/json.ts';
 import { LIMITS, megabytes } from '../../values/limits.ts';
-import type { Plan } from '../../workflow/plan.ts';
+import type { Plan, PlanStep } from '../../workflow/plan.ts';
 import { bind } from './actions.ts';
 import { contain } from './contain.ts';
-import { Ended, type Frame, Halted, inside, millisecondsOf, NotMade, withClock } from './frame.ts';
+import { Ended, Exit, type Frame, Halted, inside, millisecondsOf, NotMade, withClock } from './frame.ts';
 import type { Ending, Host, RunError } from './host.ts';
 import { runStep } from './modifiers.ts';
 import { FINALLY, recordOf, under } from './paths.ts';
@@ -64,9 +64,11 @@ function renderOutputs(template: Template, bindings: Bindings): unknown {
 async function runBody(frame: Frame, prefix: string): Promise<{ outputs: unknown; ending?: Ending }> {
   const { workflow, bindings } = frame;
   let ending: Ending | undefined;
+  let step: PlanStep | undefined;
   try {
-    for (const step of workflow.steps) bind(bindings, step, await runStep(frame, step, prefix));
+    for (step of workflow.steps) bind(bindings, step, await runStep(frame, step, prefix));
   } catch (thrown) {
+    if (step && thrown instanceof Exit) bind(bindings, step, { output: thrown.partial });
     if (!(thrown instanceof Ended) || thrown.ending.status !== 'stopped') throw thrown;
     ending = thrown.ending;
   }

@@ -6,7 +6,7 @@ import { makePrivateDir } from '../../system/files.ts';
 import { StepError } from '../../values/errors.ts';
 import type { Json, JsonObject } from '../../values/json.ts';
 import type { Answer, StepCall, Wait } from '../interpreter/host.ts';
-import { recordOf, withoutAttempts } from '../interpreter/paths.ts';
+import { FINALLY, recordOf, withoutAttempts } from '../interpreter/paths.ts';
 import type { RunFacts } from '../interpreter/workflow.ts';
 import type { Entry, Journal, StateStore } from '../journal.ts';
 import type { Resources } from '../resources.ts';
@@ -32,9 +32,16 @@ export class WaitRequest {
   }
 }
 
+/** Tags the processes of a run's steps, apart from those of its `finally`, which may start what should stay. */
+export function bodyMarkerOf(runId: string): string {
+  return `${runId}_body`;
+}
+
 /** Tags the processes of one step, in every process that ever owns its run. */
 export function markerOf(runId: string, path: string): string {
-  return sha256(`${runId}/${path}`).slice(0, 16);
+  return (
+    (path.split('/').includes(FINALLY) ? runId : bodyMarkerOf(runId)).replace(/\W/g, '_') + sha256(path).slice(0, 16)
+  );
 }
 
 /** One go at a step: the context that its code gets, and what it leaves behind besides its output. */
@@ -48,6 +55,7 @@ export class Attempt {
   readonly #args: string;
   #controller: AbortController | undefined;
   #log: StepLog | undefined;
+  #memos: ReadonlySet<string> | undefined;
   #waits = 0;
 
   /** `args` is the arguments as the journal holds them. */
@@ -97,7 +105,14 @@ export class Attempt {
   }
 
   #ownMemo(name: string): Memo & { put(value: Json): void } {
-    return this.#memo(recordOf(withoutAttempts(this.#call.path), name), this.#args);
+    const path = recordOf(withoutAttempts(this.#call.path), name);
+    this.#memos = new Set(this.#memos).add(path);
+    return this.#memo(path, this.#args);
+  }
+
+  /** Memos serve a step until it has succeeded. If its group is then tried again, it does its work anew. */
+  forgetMemos(): void {
+    for (const path of this.#memos ?? []) this.#memo(path).put(null);
   }
 
   async #swap(key: string, value: Json): Promise<Json | undefined> {

@@ -13,6 +13,7 @@ import type { Entry } from '../journal.ts';
 import { abridgedArgs, replayed } from '../replay.ts';
 import type { Runtime } from '../runtime.ts';
 import { Attempt, type RunSetting, WaitRequest } from './context.ts';
+import { takeMoved } from './moved.ts';
 import { finishOutput } from './output.ts';
 import { assemble } from './pieces.ts';
 
@@ -112,7 +113,7 @@ export async function performStep(
   const json = JSON.stringify(call.args);
   const args = journaledArgs(json);
   const earlier = journal.get(path);
-  const known = replayed(earlier, args);
+  const known = replayed(earlier, action, args) ?? replayed(takeMoved(journal, { path, action, args }), action, args);
   if (known || scope.halt) return known ?? { status: 'halted' };
   const attempt = new Attempt(setting, call, args);
   const entry: Entry = {
@@ -167,6 +168,7 @@ export async function performStep(
     const returned = started instanceof Promise ? await untilAborted(started, attempt, scope) : started;
     if (returned === ABANDONED) throw returned;
     const output = await finishOutput(runtime, step, returned);
+    attempt.forgetMemos();
     record({ status: 'succeeded', output });
     return { status: 'succeeded', output, withheld: attempt.extras.withheld };
   } catch (thrown) {

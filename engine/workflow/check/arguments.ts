@@ -6,6 +6,7 @@ import type { Template } from '../../expression/runtime/template.ts';
 import { typedSchema } from '../../schema/navigate.ts';
 import { isObject, type Json, type Pointer } from '../../values/json.ts';
 import type { Action } from '../plan.ts';
+import { checkStdin } from './source-code.ts';
 import type { Value } from './text.ts';
 import type { Unit } from './unit.ts';
 import type { KnownStep } from './user-steps.ts';
@@ -45,6 +46,7 @@ export async function checkArguments(
   const args = short
     ? mapOfValues([[short, await checkValue(unit, at, given, { ...memberPlace(place, short), required: true })]])
     : await checkValue(unit, at, given ?? {}, place);
+  checkStdin(unit, at, given, args.template, info.input);
   const known = outline(args.template);
   const problems = await unit.problems(info.input, known, info.name);
   unit.document.reportProblems(

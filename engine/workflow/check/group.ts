@@ -1,5 +1,5 @@
 import type { TypeScope } from '../../expression/check/scope.ts';
-import { ANY, asMap, type Field } from '../../expression/check/types.ts';
+import { ANY, asMap, type Field, listOf, type Type } from '../../expression/check/types.ts';
 import { ERRORS_VARIABLE, stepVariable } from '../../expression/runtime/expr.ts';
 import { isObject, type Json, type Pointer } from '../../values/json.ts';
 import { LIMITS } from '../../values/limits.ts';
@@ -7,6 +7,19 @@ import { CONTROL_ACTIONS } from '../language.ts';
 import type { PlanStep } from '../plan.ts';
 import { type CheckedAction, type CheckedStep, checkStep } from './step.ts';
 import type { Unit } from './unit.ts';
+
+/** The type of what a group or a loop has made when the run ends inside it. */
+function partialOf(step: Omit<PlanStep, 'key'>, type: Type, absent: string): Type {
+  if (type.kind === 'list' && step.each) return listOf(partialOf({ ...step, each: undefined }, type.item, absent));
+  if (type.kind !== 'map' || !('steps' in step.action)) return type;
+  const inner = step.action.steps.flatMap((one) => {
+    const field = type.fields.get(one.id ?? '');
+    return field
+      ? [[one.id ?? '', { type: partialOf(one, field.type, absent), absent: field.absent ?? absent }] as const]
+      : [];
+  });
+  return { kind: 'map', fields: new Map(inner) };
+}
 
 /** What the steps of one list have made so far, as the scope of the next. */
 export class Made {
@@ -20,9 +33,12 @@ export class Made {
   }
 
   /** `absent` gives a reason, besides the step's own, why its output may not be there. */
-  add({ step, output, errors }: CheckedStep, absent?: string): void {
+  add({ step, output, errors }: CheckedStep, absent?: string, isPartial = false): void {
     if (step.id) {
-      const field = { ...output, absent: output.absent ?? absent };
+      const field = {
+        type: isPartial && absent ? partialOf(step, output.type, absent) : output.type,
+        absent: output.absent ?? absent,
+      };
       this.outputs.set(step.id, field);
       this.scope.variables.set(stepVariable(step.id), field);
     }

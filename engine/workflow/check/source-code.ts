@@ -1,8 +1,8 @@
-import { sourcePositions } from '../../contract/argv.ts';
+import { runsStdin, sourcePositions } from '../../contract/argv.ts';
 import type { Schema } from '../../contract/schema.ts';
 import type { Template } from '../../expression/runtime/template.ts';
 import { OPEN, splitTemplate } from '../../expression/split.ts';
-import type { Json, Pointer } from '../../values/json.ts';
+import { isObject, type Json, type Pointer } from '../../values/json.ts';
 import { isConfigured } from './text.ts';
 import type { Unit } from './unit.ts';
 
@@ -45,4 +45,14 @@ export function checkCommand(unit: Unit, at: Pointer, value: Json, template: Tem
     if (sourcePositions(words).some((index) => words[index] === OPEN))
       refuseExpressions(unit, at, String(value), template, step);
   }
+}
+
+/** And for what a command such as `[sh]` or `[python3, -]` is given on stdin. */
+export function checkStdin(unit: Unit, at: Pointer, given: Json, args: Template, step: Schema): void {
+  const command = isObject(given) && step.properties?.command?.role === 'argv' ? given.command : undefined;
+  const stdin = args.kind === 'map' ? args.fields.find(([key]) => key === 'stdin')?.[1] : undefined;
+  if (!Array.isArray(command) || !stdin || stdin.kind === 'const' || !runsStdin(command.map(String))) return;
+  if (stdin.kind === 'expr' && isConfigured(stdin.expr)) return;
+  const message = `${command[0]} has no script, so it would run its stdin as code. Write the script into the command or a file, and keep stdin for the data.`;
+  unit.report([...at, 'stdin'], 'expression_in_source', message);
 }

@@ -63,6 +63,7 @@ function outputsScope(body: CheckedList, start: TypeScope): TypeScope {
     made.add(
       checked,
       stop === undefined ? undefined : `the stop in the step on line ${stop} may end the run before it`,
+      checked.mayStop,
     );
     if (stop === undefined) made.scope.assume(checked.guards);
   }
@@ -71,7 +72,7 @@ function outputsScope(body: CheckedList, start: TypeScope): TypeScope {
 
 function finallyScope(body: CheckedList, start: TypeScope): TypeScope {
   const made = new Made(start);
-  for (const checked of body.checked) made.add(checked, 'the run may have ended before it');
+  for (const checked of body.checked) made.add(checked, 'the run may have ended before it', true);
   return made.scope.define('run', ENDED_RUN);
 }
 
