@@ -40,6 +40,7 @@ const VALUES: [string, unknown][] = [
   ['"a$b".replace("$", "$&")', 'a$&b'],
   ['"a\\r\\nb\\n".lines()', ['a', 'b']],
   ['"😀é".size() + "😀é".slice(1).size()', 3],
+  ['"src/a\\nb.ts".glob("src/**")', true],
   ['"src/a/.b.ts".glob("src/**/*.ts") && !"a.md".glob(["*.ts"])', true],
   ['"abc".sha256().slice(0, 8)', 'ba7816bf'],
   [

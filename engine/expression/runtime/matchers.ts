@@ -23,7 +23,8 @@ function remembering<T>(compile: (pattern: string) => T): (pattern: string) => T
 /** RE2 takes linear time on any input. It is large, so only plans that match patterns load this module. */
 export class Matchers {
   readonly regex = remembering((pattern) => RE2JS.compile(pattern));
-  readonly glob = remembering((pattern) => picomatch(pattern, { dot: true }));
+  /** Without the flag, `**` would stop at a line break in a file's name. */
+  readonly glob = remembering((pattern) => picomatch(pattern, { dot: true, flags: 's' }));
 
   /** Every match, or its first group where the pattern has one. */
   findAll(text: string, pattern: string, most = Number.POSITIVE_INFINITY): string[] {
