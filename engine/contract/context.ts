@@ -28,6 +28,8 @@ export interface ExecOptions extends SpawnOptions {
   stdin?: string | Uint8Array;
   /** Keeps the output out of the run's log. */
   quiet?: boolean;
+  /** Ends what the program has left running once it exits. */
+  endLeftovers?: boolean;
   /** Ends the process tree early, besides the step's own signal. */
   signal?: AbortSignal;
 }

@@ -130,7 +130,7 @@ export async function runChild(command: readonly string[], launch: Launch): Prom
     await once(child, 'exit');
     // A timer can win against output that is already in the pipe, so one more turn follows it.
     if (!(await atMost(PIPE_GRACE_MS, closed))) await nextTurn();
-    await ending;
+    await (ending ?? (launch.endLeftovers && close()));
   } catch (error) {
     throw startFailure(error, command[0] ?? '', launch.cwd);
   } finally {
