@@ -21,7 +21,10 @@ export async function runCommandAgent(
   { command, ...launch }: AgentLaunch,
   context: StepContext,
 ): Promise<string> {
-  const { exitCode, stdout, stderr } = await context.exec([...command, await argumentFor(task, context)], launch);
+  const { exitCode, stdout, stderr } = await context.exec([...command, await argumentFor(task, context)], {
+    ...launch,
+    endLeftovers: true,
+  });
   if (exitCode !== 0) throw agentFailure(`ended with exit code ${exitCode}`, stderr.trim() || stdout, context);
   return stdout;
 }

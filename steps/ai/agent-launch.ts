@@ -1,3 +1,4 @@
+import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import {
   codeOf,
@@ -40,13 +41,29 @@ async function modelVariables(context: StepContext): Promise<Record<string, stri
   }
 }
 
+/** What git needs to see the files as the user does, and to commit in their name. */
+const SHARED_SETTINGS =
+  '^(user\\.(name|email)$|core\\.(autocrlf|eol|excludesfile|attributesfile|longpaths)$|safe\\.|filter\\.)';
+
+/** The user's own file may hold a login, and is read again when we push. So the agent gets a copy of a part of it. */
+async function ownGitConfig(context: StepContext): Promise<string> {
+  const file = join(context.runDir(), `gitconfig-${context.key.slice(0, 8)}`);
+  const git = (...args: string[]) => context.exec(['git', 'config', ...args], { quiet: true });
+  await writeFile(file, '');
+  // An agent can work where there is no git.
+  const listed = await git('--global', '--includes', '--null', '--get-regexp', SHARED_SETTINGS).catch(() => undefined);
+  for (const [, key = '', value = 'true'] of listed?.stdout.matchAll(/([^\n\0]+)(?:\n([^\0]*))?\0/g) ?? [])
+    await git('--file', file, '--add', '--', key, value);
+  return file;
+}
+
 /** Tokens are already gone from what a child inherits. This also cuts git, gh and glab off from stored logins. */
 export async function agentEnvironment(context: StepContext): Promise<SpawnOptions['env']> {
   const nothing = join(context.runDir(), 'no-login');
   return {
     ...{ SSH_AUTH_SOCK: undefined, SSH_ASKPASS: undefined, GIT_ASKPASS: undefined },
     ...{ GIT_CONFIG_PARAMETERS: "'credential.helper='", GIT_SSH_COMMAND: 'false', GIT_TERMINAL_PROMPT: '0' },
-    ...{ GH_CONFIG_DIR: nothing, GLAB_CONFIG_DIR: nothing },
+    ...{ GH_CONFIG_DIR: nothing, GLAB_CONFIG_DIR: nothing, GIT_CONFIG_GLOBAL: await ownGitConfig(context) },
     ...(await modelVariables(context)),
     ...(await context.reveal(context.config(agentSection).env)),
   };

@@ -22,6 +22,11 @@ const COMMAND = `
   try { login = String(execSync('git credential fill', { input: 'url=http://127.0.0.1:1\\n', stdio: 'pipe' })); } catch {}
   writeFileSync('seen.json', JSON.stringify({ task, env: process.env, login }));
   if (task.startsWith('crash')) { console.error('Out of memory'); process.exit(1); }
+  if (task.startsWith('leave')) {
+    const server = spawn(process.execPath, ['-e', 'setTimeout(() => {}, 100000)'], { stdio: 'ignore', detached: true });
+    server.unref();
+    writeFileSync('pid', String(server.pid));
+  }
   if (task.startsWith('hang')) {
     console.log('Thinking hard.');
     writeFileSync('pid', String(spawn(process.execPath, ['-e', 'setInterval(() => {}, 1000)']).pid));
@@ -51,6 +56,14 @@ test("a command gets the task, the model's key and no forge credential", async (
     [env.DEEPSEEK_API_KEY, env.OWN_KEY, env.GITHUB_TOKEN, env.SSH_AUTH_SOCK, login],
     [KEY, 'its-own', undefined, undefined, ''],
   );
+});
+
+test('what a command leaves running ends with its step', async () => {
+  const project = setUp('command');
+  project.write({ 'workflows/w.yml': 'steps: [{ ai.agent: { prompt: leave, cwd: work } }, { sleep: 100s }]' });
+  const running = project.start('run', 'w');
+  const pid = Number(await until(() => project.read('work/pid')));
+  await until(() => !isAlive(pid)).finally(() => running.kill());
 });
 
 test('a task too long for an argument arrives in a file', async () => {
