@@ -13,6 +13,9 @@ import { type Endpoint, endpointOf, NO_KEY } from './endpoint.ts';
 
 type Body = OpenAI.ChatCompletionCreateParamsNonStreaming;
 
+/** What some compatible endpoints say in place of `stop`. */
+const COMPLETE = ['eos', 'eos_token', 'end_turn', 'stop_sequence'];
+
 /** Fields that some compatible endpoints refuse by name, and the request without them. */
 const ALTERNATIVES: Readonly<Record<string, (body: Body) => Body>> = {
   max_tokens: ({ max_tokens, ...rest }) => ({ ...rest, max_completion_tokens: max_tokens }),
@@ -87,7 +90,8 @@ function replyOf(body: string, request: ModelRequest): ModelReply {
     input: parsed?.usage?.prompt_tokens ?? guess([request.system, ...request.messages.map((one) => one.text)]),
     output: parsed?.usage?.completion_tokens ?? guess([text]),
   };
-  return { text, finish: choice.finish_reason ?? 'unknown', usage };
+  const finish = choice.finish_reason ?? 'unknown';
+  return { text, finish: COMPLETE.includes(finish) ? 'stop' : finish, usage };
 }
 
 /** One request to the configured endpoint. The client repeats it after 429, 5xx and a lost connection. */

@@ -61,6 +61,11 @@ for (const [what, reply, code, requests] of [
   });
 }
 
+test('an endpoint may have another word for a finished answer', async () => {
+  const { project } = await setUp([{ text: 'Hello.', finish: 'eos' }], PLAIN);
+  assert.is((await project.run('w')).outputs.text, 'Hello.');
+});
+
 test('a busy endpoint is asked again', async () => {
   const { project } = await setUp([{ status: 503, headers: { 'retry-after-ms': '1' } }, 'Hello.'], PLAIN);
   assert.is((await project.run('w')).outputs.text, 'Hello.');
