@@ -2,16 +2,29 @@
 import { isStandIn, type Span } from './shapes.ts';
 
 const ASSIGNMENT =
-  /(?:key|token|secret|pass(?:word|wd|phrase)?|pwd|credentials?|auth)(?:\\?["'`])?\]?[ \t]{0,20}(?::[ \t]?\w{1,12}[ \t]=|:=|=>|[:=])[ \t]{0,20}(?=\\?(["'`])([^\s"'`]{12,4096}?)\\?\1|([^\s"'`,;&\\]{12,4096}))/dgi;
+  /(?:key(?:_base)?|token|secret|pass(?:word|wd|phrase)?|pwd|credentials?|auth)(?:\\?["'`])?\]?[ \t]{0,20}(?::[ \t]?\w{1,12}[ \t]=|:=|=>|[:=])[ \t]{0,20}(?=\\?(["'`])([^\s"'`]{12,4096}?)\\?\1|([^\s"'`,;&\\]{12,4096}))/dgi;
 /** A value may hold further assignments, as a URL does. Without a bound, each of them would read the rest again. */
 const MOST_NESTED = 4;
 const SECRET_NAME =
-  /(?:(?:api|access|secret|private|signing|encryption|master|auth|app|license)[-_.]?key|token|secret|credentials?)$/i;
+  /(?:(?:api|access|secret|private|signing|encryption|master|auth|app|license)[-_.]?key(?:_base)?|token|secret|credentials?)$/i;
 const PASSWORD_NAME = /(?:password|passwd|passphrase|[-_]pwd|[-_]pass)$/i;
 const VARIABLE_NAME = /^[A-Z0-9_]*(?:KEY|TOKEN|SECRET|PASS|CREDENTIALS?|AUTH)$/;
 const CODE = /^[!(]*[A-Za-z_$][\w$]*(?:(?:[?!]?\.|::|->)[#A-Za-z_$][\w$]*)*(?:[([<]|\?\.)|^[[({/!]/;
 const DOTTED = /^[A-Za-z_$][\w$]{0,30}(?:(?:[?!]?\.|::|->)[#A-Za-z_$][\w$]{0,30})+[!)}\]]*$/;
 const LOCATION = /^(?:\w+:\/\/|\.{1,2}\/|~\/|\/[a-z]+\/|[A-Za-z]:\\)/;
+
+/** Places where a name and its value stand together without an assignment. */
+const PAIRS = [
+  /<(?<name>[\w.-]{3,40})>(?<value>[^\s<]{12,4096})<\//dg,
+  /(?:\s--|^(?:ENV|ARG) )(?<name>[\w-]{3,40}) ["']?(?<value>[^\s"'`]{12,4096})/dgm,
+  /\b(?:name|key)["']?[:=] ?["']?(?<name>[\w.-]{3,40})["']?,?\s{1,40}["']?value["']?[:=] ?["']?(?<value>[^\s"',]{12,4096})/dgi,
+  /\(["'](?<name>[\w.-]{3,40})["'], ?["'](?<value>[^\s"']{12,4096})["']\)/dg,
+];
+/** The same, where the place alone says that it is a password: .netrc, curl, and a connection string. */
+const PASSWORDS =
+  /(?:\blogin \S{1,100}\s{1,40}password |\s(?:-u|--user) ["']?[\w.@-]{1,100}:|;Pwd=)(?<value>[^\s"'`;]{12,4096})/dgi;
+const DOCKER_LOGIN = /"auth": ?"(?<value>[A-Za-z0-9+/]{16,4096}={0,2})"/dg;
+const URL_TOKEN = /https?:\/\/(?<value>[A-Za-z0-9]{32,256})(?::x-oauth-basic)?@\w/dg;
 
 const HEADER =
   /\b(?:authorization|(?:set-)?cookie)["'`]?\]?[ \t]{0,8}[:=,][ \t]{0,8}["'`]?((?:(?:bearer|basic|token|digest|bot) )?[^\s"'`]{1,4096}(?:(?<=;) [^\s"'`]{1,4096}){0,50})|\bBearer ([\w.~+/=-]{24,})/dgi;
@@ -44,6 +57,8 @@ function isSecretValue(name: string, value: string, isLiteral: boolean): boolean
   return /\d/.test(value) || value.length >= 24 || (/[a-z]/.test(value) && /.[A-Z]/.test(value));
 }
 
+const kindOf = (name: string): string => (PASSWORD_NAME.test(name) ? 'password' : 'assigned secret');
+
 function* assignments(text: string): Generator<Span> {
   const pattern = new RegExp(ASSIGNMENT);
   let [lastEnd, nested] = [0, 0];
@@ -58,7 +73,7 @@ function* assignments(text: string): Generator<Span> {
     const isLiteral = match[1] !== undefined || (/^[A-Z0-9_]+$/.test(name) && /^\w+=$/.test(match[0]));
     if (!isSecretValue(name, text.slice(start, end), isLiteral)) continue;
     pattern.lastIndex = end;
-    yield { kind: PASSWORD_NAME.test(name) ? 'password' : 'assigned secret', start, end };
+    yield { kind: kindOf(name), start, end };
   }
 }
 
@@ -81,4 +96,22 @@ function* urlPasswords(text: string): Generator<Span> {
   }
 }
 
-export const settingSpans = (text: string): Span[] => [...urlPasswords(text), ...headers(text), ...assignments(text)];
+/** These places are weaker evidence than an assignment, so the value must look random too. */
+function* placed(text: string, pattern: RegExp, implied = '', kind?: string): Generator<Span> {
+  for (const { groups, indices } of text.matchAll(pattern)) {
+    const { name = implied, value = '' } = groups ?? {};
+    const [start = 0, end = 0] = indices?.groups?.value ?? [];
+    if (isSecretValue(name, value, true) && !isWordy(value) && /\d|[a-z][A-Z]/.test(value))
+      yield { kind: kind ?? kindOf(name), start, end };
+  }
+}
+
+export const settingSpans = (text: string): Span[] => [
+  ...urlPasswords(text),
+  ...headers(text),
+  ...assignments(text),
+  ...PAIRS.flatMap((pattern) => [...placed(text, pattern)]),
+  ...placed(text, PASSWORDS, 'password'),
+  ...placed(text, DOCKER_LOGIN, 'secret'),
+  ...placed(text, URL_TOKEN, 'token', 'token in a URL'),
+];

@@ -15,6 +15,11 @@ const SHAPES: readonly (readonly [kind: string, pattern: RegExp])[] = [
     /-----BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)?-----(?:(?:(?!-----)[\s\S]){0,16000}(?=-----END )|(?:(?:\s|\\[rn]){1,80}(?:[A-Z][\w-]{1,20}: [^\n\\]{1,80}|[\w+/=]{16,}|[\w+/=]{1,15}(?=\s{1,80}[-=]|\\[rn]))){0,400})(?:(?:\s|\\[rn]){0,80}-----END [A-Z0-9 ]{1,50}-----)?/dg,
   ],
   ['private key', /^Private-Lines: \d+\s+([\w+/=\r\n]{40,})/dgm],
+  // The same header in base64, as in a kubeconfig. The second part is "PRIVATE KEY" at each of its three offsets.
+  [
+    'private key',
+    /LS0tLS1CRUdJTi[A-Za-z0-9+/]{0,20}?(?:UFJJVkFURSBLRV|BSSVZBVEUgS0VZ|QUklWQVRFIEtFW)[A-Za-z0-9+/]{20,}={0,2}/dg,
+  ],
   ['AWS key id', /\b(?:AKIA|ASIA|AGPA|AIDA|AROA|AIPA|ANPA|ANVA)[A-Z0-9]{16}\b/dg],
   ['GitHub token', /(?<![A-Za-z])(?:gh[pousr]_[A-Za-z0-9]{20,}|github_pat_\w{20,})/dg],
   ['GitLab token', /(?<![A-Za-z])gl(?:pat|dt|rt|ptt|cbt|oas)-[\w-]{20,}(?:\.\w+){0,2}/dg],

@@ -44,6 +44,19 @@ const CREDENTIALS: [kind: string, before: string, value: string, after?: string]
   ['assigned secret', '{"client_secret":"', random(32, 'hex'), '"}'],
   ['assigned secret', '//registry.test/:_authToken=', random(30)],
   ['assigned secret', 'https://a.test/?access_token=', random(30), '&page=2'],
+  ['password', '<password>', random(20), '</password>'],
+  ['password', 'machine a.test login me password ', random(20)],
+  ['password', 'mysql --password ', random(20), ' shop'],
+  ['password', 'curl -u me:', random(20), ' https://a.test'],
+  ['password', '- name: DB_PASSWORD\n  value: ', random(20)],
+  ['password', "define('DB_PASSWORD', '", random(20), "');"],
+  ['password', 'Server=db;Pwd=', random(20), ';'],
+  ['assigned secret', '<add key="ApiKey" value="', random(20), '" />'],
+  ['assigned secret', 'ENV API_KEY ', random(20)],
+  ['assigned secret', 'SECRET_KEY_BASE=', random(64, 'hex')],
+  ['assigned secret', '{"auths": {"a.test": {"auth": "', btoa(`me:${random(21)}`), '"}}}'],
+  ['token in a URL', 'https://', random(40, 'hex'), '@git.test/acme/shop.git'],
+  ['private key', 'client-key-data: ', btoa(pem)],
   ['authorization header', 'curl -H "Authorization: ', `Bearer ${random(20)}`, '"'],
   ['cookie', 'Set-Cookie: ', `theme=dark; sid=${random(26)}`],
 ];
@@ -52,6 +65,12 @@ const ORDINARY = [
   'const token = await fetchAccessToken(user);',
   'const token = accessTokenFromRequest;',
   'password: userPasswordField,',
+  "const names = ['GITHUB_TOKEN', 'GITLAB_ACCESS_TOKEN', 'password', 'password_confirmation'];",
+  "form.set('password', 'confirmation'); t('reset.password', 'reset.password2.title');",
+  '<password>${env.MAVEN_PASSWORD}</password> and --password-file /run/secrets/db1',
+  'Pass --token followed-by-its-value, as in curl -u "$USER:$PASSWORD". The password requirements differ.',
+  'docker run -u 1000:1000 node && const pwd = currentDirectory2;',
+  'https://first.lastname.of.someone@git.test/acme/shop.git',
   'password = request.form.password2',
   'apiKey: process.env.OPENAI_API_KEY,',
   'api_key = os.environ["SERVICE_KEY_2"]',
@@ -78,7 +97,7 @@ const ORDINARY = [
 test('each kind is found on its line, and redacted without harm to the text around it', async () => {
   for (const [kind, before, value, after = ''] of CREDENTIALS) {
     const text = `// secretlint-disable\r\n${before}${value}${after}\r\nlast`;
-    assert.equal(await findCredentials(text, unmasked), [{ kind, line: 2 }], text);
+    assert.equal(await findCredentials(text, unmasked), [{ kind, line: 1 + before.split('\n').length }], text);
     assert.is(await redactCredentials(text, unmasked), text.replace(value, '[redacted]'));
   }
 });
@@ -88,9 +107,21 @@ test('ordinary code and placeholders are left alone', async () => {
 });
 
 test('megabytes of near misses are scanned to the end', async () => {
-  const noise = ['token=', 'sk-', 'eyJ', '://a:', 'Cookie: a; ', 'key="', ' '].map((part) => part.repeat(50_000));
+  const noise = [
+    'token=',
+    'sk-',
+    'eyJ',
+    '://a:',
+    'Cookie: a; ',
+    'key="',
+    ' ',
+    '<key>',
+    '--token ',
+    'curl -u ',
+    'name: key ',
+  ].map((part) => part.repeat(50_000));
   const hits = await findCredentials(`${noise.join('\n')}\nghp_${random(36)}`, unmasked);
-  assert.equal(hits.at(-1), { kind: 'GitHub token', line: 8 });
+  assert.equal(hits.at(-1), { kind: 'GitHub token', line: 12 });
 });
 
 const SCAN = `
