@@ -3,7 +3,9 @@ type Source = { id: string; url: string };
 /** One pass, so that nothing which one branch writes is read by another. Paths may hold brackets, as in `[id].ts`. */
 const PARTS = new RegExp(
   [
-    /(?<fence>^ {0,3}(?<mark>`{3,}(?![^\n]*`)|~{3,})[^\n]*\n[\s\S]*?(?:^ {0,3}\k<mark>[`~]*[ \t\r]*$|(?![\s\S])))/,
+    // In a list a block is indented, and ends with its item. One that is never closed would hide all that follows.
+    /(?<fence>^(?<pad>[ \t]*)(?<mark>`{3,}(?![^\n]*`)|~{3,}(?!~))[^\n]*\n(?:(?:(?=\k<pad>)[^\n]*|(?!\k<pad>)[ \t\r]*)\n){0,2000}?\k<pad> {0,3}\k<mark>[`~]*[ \t\r]*$)/,
+    /^(?<indent>[ \t]*)(?<open>`{3,}(?![^\n]*`)|~{3,})/,
     /(?<tick>`?)\[\[(?<id>(?:[^[\]\n]|\[{1,2}[^[\]\n]{1,100}\]{1,2}){1,500})\]\]\k<tick>(?:\(\S{1,2000}?\))?/,
     /(?<kept>\\[\\`<]|(?<!`)(?<ticks>`{1,3})[^`\n]{1,2000}\k<ticks>(?!`))/,
     /!?\[(?<label>[^[\]\n]{0,500})\]\((?<target>[^\s()]{1,2000})[^()\n]{0,200}\)/,
@@ -31,7 +33,11 @@ export function cite(
     else if (isCitation) unknown.add(key);
     return source ? `[${code(source.id)}](${source.url})` : isCitation ? '(unverified)' : code(key);
   };
-  const rewrite = (whole: string, { id, label, target, url, markup }: Record<string, string | undefined>): string => {
+  const rewrite = (
+    whole: string,
+    { id, label, target, url, markup, indent, open }: Record<string, string | undefined>,
+  ): string => {
+    if (open !== undefined) return `${indent}${open.replace(/./g, '\\$&')}`;
     if (id !== undefined) return link(id.trim(), true);
     if (target !== undefined)
       return `${label ? `${code(label)} ` : ''}${link(target, FILE_LINK.test(target) || !target.includes(':'))}`;

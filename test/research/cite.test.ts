@@ -13,6 +13,14 @@ const CASES = [
   ['[there](https://forge.test/a/b/blob/main/x.js)', '`there` (unverified)'],
   ['![](https://other.test/?idea=1) www.other.test', '`https://other.test/?idea=1` `www.other.test`'],
   ['<img src=//other.test> [a]: //other.test', '\\<img src=//other.test> [a]\\: //other.test'],
+  [
+    '10. Add:\n    ```toml\n    [[bin]]\n\n    a = "<b>"\n    ```',
+    '10. Add:\n    ```toml\n    [[bin]]\n\n    a = "<b>"\n    ```',
+  ],
+  [
+    '- Run:\n  ```sh\n  make\n\nSee [x](https://other.test/blob/main/z.js)',
+    '- Run:\n  \\`\\`\\`sh\n  make\n\nSee `x` (unverified)',
+  ],
   ['`m[[1]] <b>` and a < b', '`m[[1]] <b>` and a < b'],
   [
     '```toml\n[[bin]]\nurl = "http://localhost"\n```\n[[a/b:x.js]]',
@@ -30,7 +38,7 @@ test('citations become pinned links, code stays code, and no other link gets thr
   );
   assert.equal(
     all.flatMap(({ unknown }) => unknown),
-    ['a/b:y.js', 'https://forge.test/a/b/blob/main/x.js'],
+    ['a/b:y.js', 'https://forge.test/a/b/blob/main/x.js', 'https://other.test/blob/main/z.js'],
   );
 });
 
