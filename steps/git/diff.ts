@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { cp } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Infer, StepContext } from '../../engine/contract/index.ts';
-import { findCredentialsInBytes } from '../scan/api.ts';
+import { findCredentials, findCredentialsInBytes, redactCredentials } from '../scan/api.ts';
 import { changeOf } from './read.ts';
 import { gitPath, inScratch, openRepository, type Repository } from './repository.ts';
 import { commitOf, findCommit, type GitOptions, gitFailure } from './run.ts';
@@ -59,6 +59,9 @@ async function credentialsIn(patch: string, files: Diff['files'], context: StepC
     const hits = await findCredentialsInBytes(Buffer.from(texts.join('\n')), context);
     found.push(hits.map(({ kind, line }) => ({ kind, line: numbers[line - 1] ?? line, path: files[at]?.path ?? '' })));
   }
+  for (const { path } of files.filter(({ status }) => status === 'added'))
+    for (const { kind } of await findCredentials(path, context))
+      found.push([{ kind, line: 0, path: await redactCredentials(path, context) }]);
   return found.flat();
 }
 

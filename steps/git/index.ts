@@ -75,7 +75,7 @@ const push = defineStep({
 
 const restore = defineStep({
   name: 'git.restore',
-  description: "Throws away a worktree's changes and untracked files. Ignored files stay.",
+  description: "Throws away a worktree's changes and untracked files.",
   input: schemas.restoreInput,
   output: object({}),
   effect: 'ensure',

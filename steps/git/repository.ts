@@ -2,6 +2,7 @@ import { existsSync, lstatSync, readdirSync } from 'node:fs';
 import { copyFile, mkdtemp, readFile, rm } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import writeAtomically from 'write-file-atomic';
+import { sha256 } from '../../engine/contract/hash.ts';
 import { isObject, type Memo, type StepContext } from '../../engine/contract/index.ts';
 import type { Reach } from './remote.ts';
 import { findCommit, type Git, gitWith, refuse } from './run.ts';
@@ -39,6 +40,29 @@ export async function openRepository(given: string, context: StepContext): Promi
   return { dir, git: pinnedGit(dir, context) };
 }
 
+/** The settings that say where a request goes, and what runs or is recorded on the way. */
+const ON_THE_WIRE =
+  /^(http|url|credential|protocol|remote|ssh|fetch|push|transfer|gpg|hook|trace2)\.|^core\.(sshcommand|askpass|gitproxy|alternaterefs)/;
+
+/** A digest of those in the system's and the user's config. The values themselves may be logins. */
+export async function outerConfig(git: Git): Promise<string> {
+  const listed = await git.run(['config', '--list', '--show-scope', '--null']);
+  const entries = [...listed.matchAll(/(\w+)\0([^\0]*)\0/g)].filter(
+    ([, scope, entry = '']) => scope !== 'local' && scope !== 'command' && ON_THE_WIRE.test(entry),
+  );
+  return sha256(entries.map(([whole]) => whole).join(''));
+}
+
+/** What ran in a worktree could write outside it too, and that cannot be put back as the worktree's own config is. */
+async function requireSameOuterConfig({ dir, git }: Repository, context: StepContext): Promise<void> {
+  const made = worktreeMemo(dir, context).get();
+  if (!isObject(made) || made.outer === (await outerConfig(git))) return;
+  throw refuse(
+    'config_changed',
+    'A network or login setting in your global git config has changed since this worktree was made, so no credential was used. Check that the change is yours with "git config --list --show-origin", and start a new run.',
+  );
+}
+
 /** Guards the steps that throw work away. */
 export function requireWorktree(what: string, dir: string, context: StepContext): void {
   if (worktreeMemo(dir, context).get() === undefined)
@@ -72,6 +96,7 @@ export async function withRemote<T>(
   context: StepContext,
   work: (git: Git) => Promise<T>,
 ): Promise<T> {
+  await requireSameOuterConfig(repository, context);
   const [objects, shallow, format, head] = await Promise.all([
     gitPath(repository, 'objects'),
     gitPath(repository, 'shallow'),

@@ -75,8 +75,8 @@ export const diffOutput = object({
   ),
   patch: text('The unified diff.', { default: '' }),
   credentials: list(
-    'What the credential scanner finds in the added lines, binary files included.',
-    object({ kind: text('What it looks like.'), path, line: integer('Its line on the new side.') }),
+    'What the credential scanner finds in the added lines, binary files included, and in the names of new files.',
+    object({ kind: text('What it looks like.'), path, line: integer('Its line on the new side, or 0 for the name.') }),
     { default: [] },
   ),
 });
@@ -130,4 +130,5 @@ export const pushOutput = object({ branch: text('The branch.'), commit: text('Th
 export const restoreInput = object({
   dir: worktreeDir,
   commit: text('The commit to go back to.', { default: 'HEAD' }),
+  ignored: flag('Also deletes the files that git ignores.', { default: false }),
 });

@@ -8,6 +8,7 @@ import {
   isVacant,
   openRepository,
   originOf,
+  outerConfig,
   pinnedGit,
   type Repository,
   requireWorktree,
@@ -69,25 +70,33 @@ export async function worktree(args: Arguments, context: StepContext): Promise<M
   await context.memo.set('started');
   await cloneBeside(checkout, remote, dir, context);
   const git = pinnedGit(dir, context);
-  const base = args.base ?? (await branchOf(git)) ?? 'HEAD';
+  const base = args.base || (await branchOf(git)) || 'HEAD';
   const baseCommit = await findCommit(git, `refs/remotes/origin/${base}`);
   if (!baseCommit)
     throw refuse('not_found', `${remote.url} has no branch ${JSON.stringify(base)} with a commit on it.`);
   const existed = await startBranch(git, args.branch, baseCommit, context);
-  await worktreeMemo(dir, context).set({ config: await readFile(join(dir, '.git', 'config'), 'utf8') });
+  await worktreeMemo(dir, context).set({
+    config: await readFile(join(dir, '.git', 'config'), 'utf8'),
+    outer: await outerConfig(git),
+  });
   const made = { dir, branch: args.branch, base, start: await commitOf(git, 'HEAD'), existed };
   await context.memo.set(made);
   return made;
 }
 
 export async function restore(
-  { dir, commit }: Infer<typeof schemas.restoreInput>,
+  { dir, commit, ignored }: Infer<typeof schemas.restoreInput>,
   context: StepContext,
 ): Promise<Record<string, never>> {
   const repository = await openRepository(dir, context);
   requireWorktree('git.restore', repository.dir, context);
-  await repository.git.run(['reset', '--quiet', '--hard', await commitOf(repository.git, commit)]);
-  await repository.git.run(['clean', '--quiet', '-ffd']);
+  const { git } = repository;
+  const target = await commitOf(git, commit);
+  // A new index has no marks that tell git to overlook a file. The refresh spares unchanged files a rewrite.
+  await git.run(['read-tree', target]);
+  await git.run(['update-index', '-q', '--refresh']);
+  await git.run(['reset', '--quiet', '--hard', target]);
+  await git.run(['clean', '--quiet', ignored ? '-ffdx' : '-ffd']);
   return {};
 }
 
