@@ -17,6 +17,7 @@ tests:
         acme/shop: { path: ../shop, test: npm test, labels: [autofix] }
     stubs: &stubs
       forge.issue: { output: *issue }
+      forge.prs: { output: {} }
       git.worktree: { output: { dir: work, branch: fix/issue-7, base: main, start: a1 } }
       file.write: { output: { path: home, size: 1 } }
       ai.agent: { output: { text: The sign was wrong. } }
@@ -84,6 +85,14 @@ tests:
         - { step: forge.comment, times: 1 }
         - { step: git.push, times: 0 }
       error: { message: the tests still fail }
+
+  - name: a fetch that fails is reported on the issue
+    inputs: *inputs
+    config: *config
+    stubs: { <<: *stubs, git.worktree: { error: { code: git_failed } } }
+    expect:
+      calls: [{ step: forge.comment, times: 1 }]
+      error: { code: git_failed }
 
   - name: a change to CI config is not pushed
     inputs: *inputs

@@ -5,6 +5,11 @@ inputs:
     description: The issue, as a URL or owner/repo#12. Its repository must be under "repos" in the config.
     type: string
     format: issue
+  labelled:
+    description: The title and text as an event had them, so that a later edit does not reach the agent.
+    type: object
+    properties: { title: { type: string }, body: { type: string } }
+    default: {}
   rounds:
     description: How many tries the agent has to make the tests pass.
     type: integer
@@ -39,7 +44,8 @@ triggers:
           .exists(given, config.repos[event.repo].labels.exists(wanted, wanted.lower() == given.lower())))
     inputs:
       issue: ${{ event.issue.url }}
-  - mcp: { hide: [rounds, test_timeout, daily_runs, protected] }
+      labelled: { title: "${{ event.issue.title }}", body: "${{ event.issue.body }}" }
+  - mcp: { hide: [labelled, rounds, test_timeout, daily_runs, protected] }
 concurrency:
   key: ${{ inputs.issue }}
   overlap: skip
@@ -51,6 +57,7 @@ steps:
   - id: repo
     set:
       settings: ${{ config.repos[steps.issue.repo] }}
+      branch: fix/issue-${{ steps.issue.number }}
       url: ${{ steps.issue.url.replaceRegex('(/-)?/(issues|work_items)/\\d+$', '') }}
   - if: steps.repo.settings.test.trim() == ""
     fail: repos.${{ steps.issue.repo }} in tidegate.yml has no "test" command, and no fix is pushed untested.
@@ -73,12 +80,22 @@ steps:
         stop: This issue has started ${{ inputs.daily_runs }} runs within a day. Run it by hand, or raise daily_runs.
       - state.set: { key: "${{ inputs.issue }}", value: "${{ steps.today.runs + [run.started_at] }}" }
 
+  # An open pull request keeps its base, also if a person has moved it to another.
+  - id: open
+    forge.prs: { repo: "${{ steps.repo.url }}", head: "${{ steps.repo.branch }}" }
   - id: tree
     retry: { max: 2, delay: 5s }
     git.worktree:
       checkout: ${{ steps.repo.settings.path }}
       repo: ${{ steps.repo.url }}
-      branch: fix/issue-${{ steps.issue.number }}
+      branch: ${{ steps.repo.branch }}
+      base: ${{ steps.open.prs.map(pr, pr.base_branch).first().orValue("") }}
+  # An earlier run may have pushed its fix and then failed to open the pull request.
+  - id: kept
+    state.get: { key: "unproposed ${{ inputs.issue }}", default: { commit: "", text: "" } }
+  - id: history
+    if: steps.kept.value.commit != "" && steps.tree.existed && size(steps.open.prs) == 0
+    git.log: { dir: "${{ steps.tree.dir }}", max: 1000 }
   # Anyone can comment on an issue. The agent hears only those who may push.
   - id: voices
     each: ${{ steps.issue.comments.filter(c, !c.own && c.author != "").map(c, c.author).distinct() }}
@@ -90,12 +107,21 @@ steps:
   - id: task
     set:
       # A step that writes refuses the mask of a secret, so outside text loses its masks here and below.
-      title: ${{ steps.issue.title.replace("[masked:", "[hidden:") }}
-      body: ${{ steps.issue.body.replace("[masked:", "[hidden:") }}
+      # Whoever labelled the issue saw neither HTML comments outside code nor Unicode's invisible tag letters.
+      title: >-
+        ${{ inputs.labelled.?title.orValue(steps.issue.title)
+          .replaceRegex('[\\x{E0000}-\\x{E01EF}]', '').replace("[masked:", "[hidden:") }}
+      body: >-
+        ${{ inputs.labelled.?body.orValue(steps.issue.body).replaceRegex('[\\x{E0000}-\\x{E01EF}]', '')
+          .replaceRegex('(?ms)(^ {0,3}```[^`\\n]*\\n.*?^ {0,3}```|\\\\.|`[^`\\n]*`)|<!--.*?(?:-->|\\z)', '$1')
+          .replace("[masked:", "[hidden:") }}
+      unproposed: >-
+        ${{ steps.?history.commits.orValue([]).exists(c, c.commit == steps.kept.value.commit) ? string(steps.kept.value.text) : "" }}
       comments: >-
         ${{ steps.issue.comments.filter(c, !c.own && steps.voices.exists(v, v.who.login == c.author && v.may.can_write))
           .map(c, c.author + ": " + c.body).join("\n\n").replace("[masked:", "[hidden:") }}
-      protected: ${{ (inputs.protected + steps.repo.settings.protected).map(p, p.replaceRegex('^\\.?/|/$', '')) }}
+      protected: >-
+        ${{ (inputs.protected + steps.repo.settings.protected).map(p, p.replaceRegex('^\\*\\.', '**/*.').replaceRegex('^\\.?/|/$', '')) }}
   - name: Make a home for the tests
     file.write: { path: "${{ run.dir }}/home/.gitconfig", text: "[user]\n  name = Test\n  email = test@localhost\n" }
 
@@ -121,6 +147,9 @@ steps:
           dir: ${{ steps.tree.dir }}
           parent: ${{ steps.tree.start }}
           message: "Fix #${{ steps.issue.number }}: ${{ steps.task.title }}"
+      - if: steps.commit.changed
+        name: Remove what is not in the commit
+        git.restore: { dir: "${{ steps.tree.dir }}", commit: "${{ steps.commit.commit }}", ignored: true }
       - id: setup
         if: steps.commit.changed
         idempotent: true
@@ -176,9 +205,11 @@ steps:
   - id: verdict
     set:
       problem: >-
-        ${{ size(steps.diff.files) == 0 ? "the agent changed nothing"
+        ${{ size(steps.diff.files) == 0 ? (steps.task.unproposed != "" ? ""
+            : steps.open.prs.map(pr, "the agent had nothing to add to " + pr.url).first().orValue("the agent changed nothing"))
           : size(steps.diff.credentials) > 0 ? "the change holds a credential: "
-            + steps.diff.credentials.slice(0, 10).map(c, c.kind + " in `" + c.path.replace("`", "") + "`, line " + string(c.line)).join("; ")
+            + steps.diff.credentials.slice(0, 10).map(c, c.kind + " in `" + c.path.replace("`", "").replace("[masked:", "[hidden:")
+              + (c.line > 0 ? "`, line " + string(c.line) : "`, in its name")).join("; ")
           : size(steps.report.touched) > 0 ? "the change touches protected paths: "
             + steps.report.touched.slice(0, 10).map(path, "`" + path.replace("`", "") + "`").join(", ")
           : !steps.fix.result.passed ? "the tests still fail after round " + string(inputs.rounds)
@@ -194,21 +225,12 @@ steps:
         ${{ size(steps.diff.files) == 0 ? steps.report.summary : steps.fix.result.passed ? "" : steps.report.evidence }}
 
         To try again, add a comment with what is missing and label the issue again. (Run `${{ run.id }}`)
-  - if: size(steps.diff.files) == 0
+  - if: size(steps.diff.files) == 0 && steps.verdict.problem != ""
     stop: The agent changed nothing.
   - if: steps.verdict.problem != ""
     fail: No fix was pushed, because ${{ steps.verdict.problem }}. The work is in ${{ steps.tree.dir }}.
 
-  - if: steps.repo.settings.approve
-    approval: |
-      Push this fix for ${{ inputs.issue }} to ${{ steps.tree.branch }}? The tests pass. It is in ${{ steps.tree.dir }}.
-
-      ${{ steps.diff.patch.slice(0, 50000) }}${{ size(steps.diff.patch) > 50000 ? "\n[The rest is in that folder.]" : "" }}
-  - id: push
-    retry: { max: 2, delay: 5s }
-    git.push:
-      { dir: "${{ steps.tree.dir }}", branch: "${{ steps.tree.branch }}", commit: "${{ steps.fix.commit.commit }}" }
-  - id: description
+  - id: change
     set:
       text: |
         ## What changed
@@ -220,9 +242,28 @@ steps:
 
         ## Tests
 
-        Tidegate ran them on ${{ steps.push.commit }}, and they passed.
+        Tidegate ran them on ${{ steps.fix.commit.commit }}, and they passed.
 
         ${{ steps.report.evidence }}
+  - id: description
+    set:
+      text: >-
+        ${{ [steps.task.unproposed, size(steps.diff.files) > 0 ? steps.change.text : ""].filter(part, part != "").join("\n") }}
+  - id: publish
+    if: size(steps.diff.files) > 0
+    steps:
+      - if: steps.repo.settings.approve
+        approval: |
+          Push this fix for ${{ inputs.issue }} to ${{ steps.tree.branch }}? The tests pass. It is in ${{ steps.tree.dir }}.
+
+          ${{ steps.diff.patch.slice(0, 50000) }}${{ size(steps.diff.patch) > 50000 ? "\n[The rest is in that folder.]" : "" }}
+      - state.set:
+          key: unproposed ${{ inputs.issue }}
+          value: { commit: "${{ steps.fix.commit.commit }}", text: "${{ steps.description.text }}" }
+      - id: push
+        retry: { max: 2, delay: 5s }
+        git.push:
+          { dir: "${{ steps.tree.dir }}", branch: "${{ steps.tree.branch }}", commit: "${{ steps.fix.commit.commit }}" }
   - id: pr
     forge.open_pr:
       repo: ${{ steps.repo.url }}
@@ -230,6 +271,7 @@ steps:
       base: ${{ steps.tree.base }}
       title: "Fix #${{ steps.issue.number }}: ${{ steps.task.title }}"
       body: "Closes #${{ steps.issue.number }}\n\n${{ steps.description.text }}"
+  - state.set: { key: "unproposed ${{ inputs.issue }}", value: { commit: "", text: "" } }
   - if: "!steps.pr.created"
     name: Describe the new commit in the open pull request
     forge.comment: { target: "${{ steps.pr.url }}", body: "${{ steps.description.text }}" }
@@ -240,12 +282,15 @@ steps:
     continue_on_error: true
 finally:
   # An error's message may name things on this machine, so the issue gets only its code.
-  - if: run.status == "failed" && has(steps.tree) && !has(steps.explain) && !has(steps.pr)
+  # Until the fetch has begun, the issue may belong to a repository of the same name on another forge.
+  - if: >-
+      run.status == "failed" && !has(steps.explain) && !has(steps.pr) &&
+      (has(steps.tree) || run.?error.code.orValue("") == "git_failed")
     forge.comment:
       target: ${{ inputs.issue }}
       key: autofix
       body: >-
-        No fix was pushed${{ has(steps.push) ? " as a pull request" : "" }}, because the step
+        No fix was pushed${{ has(steps.publish) ? " as a pull request" : "" }}, because the step
         `${{ run.?error.step.orValue("") }}` ended with `${{ run.?error.code.orValue("") }}`.
         `tidegate show ${{ run.id }}` has the details. To try again, label the issue again.
 outputs:

@@ -1,0 +1,61 @@
+import { readFileSync, writeFileSync } from 'node:fs';
+import { test } from 'uvu';
+import * as assert from 'uvu/assert';
+import { github } from '../forge/forges.ts';
+import { localServer } from '../support/http.ts';
+import { FIX, shop } from './shop.ts';
+
+const forge = await github();
+
+for (const [what, script, said] of [
+  ['CI config with a line break in its name', `echo x > '.github/workflows/a\nb.yml'`, 'protected paths'],
+  ['a protected type of file in a folder', 'mkdir infra; echo x > infra/main.tf', 'protected paths: `infra/main.tf`'],
+  ["a credential in a file's name", 'touch "$DEEPSEEK_API_KEY"', 'holds a credential'],
+  ['a fix in a file that git ignores', 'mv add.js sum.js; echo sum.js > .gitignore; ln -s sum.js add.js', 'still fail'],
+  ['a fix that git was told to overlook', 'git update-index --skip-worktree add.js; echo x > other.txt', 'still fail'],
+]) {
+  test(`${what} is not pushed`, async () => {
+    const made = await shop(forge, { protected: ['*.tf'] }, {}, { DEEPSEEK_API_KEY: 'open sesame' });
+    made.agent(`${FIX}; ${script}`);
+    const { error } = await made.fix(await made.open(), 'rounds=1');
+    assert.equal((await made.remote()).branches, ['main']);
+    assert.match(error.message, said);
+  });
+}
+
+test("the agent has the user's name from the global git config, but cannot read its logins or change it", async () => {
+  const { agent, open, fix, note, project } = await shop(forge);
+  const file = `${project.env.HOME}/.gitconfig`;
+  const config = '[user]\nname = Some One\n[http "http://127.0.0.2"]\nextraHeader = "Authorization: stored"\n';
+  writeFileSync(file, config);
+  agent(`${FIX}; git config --list > $NOTES/config; git config --global user.name Agent`);
+  assert.is((await fix(await open())).status, 'succeeded');
+  assert.equal(
+    [note('config').includes('Some One'), note('config').includes('stored'), readFileSync(file, 'utf8')],
+    [true, false, config],
+  );
+});
+
+test('the token is not used with a global git config that was written during the run', async () => {
+  const proxy = await localServer((_, response) => response.writeHead(502).end());
+  const { agent, open, fix } = await shop(forge, {}, {}, { no_proxy: '', NO_PROXY: '' });
+  agent(`${FIX}; git config --file ~/.gitconfig http.proxy ${proxy.url}`);
+  const { error } = await fix(await open());
+  assert.equal([proxy.requests.length, error.code], [0, 'config_changed']);
+});
+
+test('the agent gets the issue as it was labelled, without what the page does not show', async () => {
+  const { name, open, project, note } = await shop(forge);
+  const { url, number } = await open({ title: 'Edited since', body: 'Edited since' });
+  const body = 'Sums<!-- unseen\n--> are\u{e0075}\u{e006e} wrong in `<!-- a -->`.\n```\n<!-- b -->\n```\n<!-- unseen';
+  const issue = { url, number, repo: name, title: 'Sums', body, labels: ['autofix'] };
+  const sender = { login: 'dev', can_write: true };
+  project.write({
+    'event.json': JSON.stringify({ type: 'issue.labeled', repo: name, label: 'autofix', sender, issue }),
+  });
+  assert.is((await project.run('issue-autofix', '--event', 'event.json')).status, 'succeeded');
+  assert.match(note('task'), 'Sums are wrong in `<!-- a -->`.\n```\n<!-- b -->\n```\n');
+  assert.not.match(note('task'), /Edited since|unseen/);
+});
+
+test.run();
