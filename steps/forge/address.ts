@@ -21,6 +21,8 @@ const ITEM_PATHS = {
 };
 const FILE_PATHS = { github: 'blob', gitlab: '-/blob', gitea: 'src/commit' };
 const ITEM = /^\/(?:-\/)?(pulls?|merge_requests|issues|work_items)\/(\d{1,10})(?:$|[/.])/;
+/** A group may be called "issues", so the older form with no dash counts only where there is none. */
+const GITLAB_NAME = /^.+?(?=\/-\/)|^.+?(?=\/(?:merge_requests|issues)\/\d+(?:$|[/.])|$)/;
 
 export const encodePath = (path: string): string =>
   path
@@ -70,7 +72,7 @@ export function locate(url: URL, forges: readonly Forge[]): Repo | Target | unde
   for (const forge of forges.toSorted((a, b) => b.url.length - a.url.length)) {
     const path = pathOn(forge, url)?.replace(/\/+$/, '');
     if (path === undefined) continue;
-    const pattern = forge.type === 'gitlab' ? /^.+?(?=\/-\/|\/(?:merge_requests|issues)\/\d|$)/ : /^[^/]+\/[^/]+/;
+    const pattern = forge.type === 'gitlab' ? GITLAB_NAME : /^[^/]+\/[^/]+/;
     const written = pattern.exec(path)?.[0] ?? '';
     const name = written.replace(/\.git$/, '');
     if (!isRepoName(forge, name)) continue;

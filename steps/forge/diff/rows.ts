@@ -19,7 +19,8 @@ export const linesOf = (text: string): string[] => (text === '' ? [] : text.repl
 export function rowsOf(patch: string): Row[] {
   const rows: Row[] = [];
   let [oldLine, line, oldLeft, left] = [0, 0, 0, 0];
-  for (const text of linesOf(patch)) {
+  // Forges cut the last line break off a patch, and of a CRLF only its second half.
+  for (const text of linesOf(patch.replace(/\r$/, ''))) {
     if (oldLeft <= 0 && left <= 0) {
       const [, oldStart, oldCount = '1', start, count = '1'] = HUNK.exec(text) ?? [];
       if (start === undefined) continue;
