@@ -78,6 +78,8 @@ export interface TrackerClient {
   /** The login that our token acts as. */
   login(): Promise<string>;
   permission(login: string): Promise<Permission>;
+  /** Whether `@name` means one person. GitLab writes a group in the same way. */
+  isPerson(name: string): Promise<boolean>;
   issues(filter: Filter): AsyncIterable<Issue>;
   issue(number: number): Promise<Issue>;
   comments(kind: Kind, number: number): Promise<Comment[]>;

@@ -2,6 +2,7 @@
 import type { StepContext } from '../../engine/contract/index.ts';
 import { redactCredentials } from '../scan/api.ts';
 import type { Repo } from './address.ts';
+import { connect } from './connect.ts';
 
 export interface Outgoing {
   markers: readonly string[];
@@ -46,18 +47,28 @@ function outsideCode(text: string, change: (prose: string) => string): string {
   return [...lines, ...(fence ? [fence] : [])].join('\n');
 }
 
-function defuse(text: string, repo: Repo, isStrict: boolean): string {
-  const people = new Set<string>();
+/** A full stop after a mention ends the sentence. */
+const bare = (name: string): string => name.toLowerCase().replace(/\.+$/, '');
+
+/** Those whom the text may notify: a few people, and no group. A name that the forge does not vouch for is left out. */
+async function peopleIn(text: string, repo: Repo, context: StepContext): Promise<Set<string>> {
+  const names = new Set<string>();
   outsideCode(text, (prose) => {
-    for (const [, name = ''] of prose.matchAll(MENTION)) people.add(name.toLowerCase());
+    for (const [, name = ''] of prose.matchAll(MENTION)) names.add(bare(name));
     return prose;
   });
+  const people = new Set<string>();
+  if (names.size === 0 || names.size > MOST_MENTIONS) return people;
+  const { client } = await connect(repo, context);
+  for (const name of names) if (await client.isPerson(name)) people.add(name);
+  return people;
+}
+
+function defuse(text: string, people: ReadonlySet<string>, isStrict: boolean): string {
   const silence = (isLoud: (name: string) => boolean) => (part: string) =>
     part.replace(MENTION, (whole, name: string) => (isLoud(name) ? `@${BREAK}${name}` : whole));
-  // On GitLab a mention of a group looks like a person's. The repository's own group is the one that we can know.
-  const group = repo.forge.type === 'gitlab' ? repo.name.toLowerCase().split('/')[0] : undefined;
-  const isCrowd = (name: string): boolean => CROWD.test(name) || name.toLowerCase().replace(/\.+$/, '') === group;
-  const inProse = silence((name) => isStrict || people.size > MOST_MENTIONS || name.includes('/'));
+  const isCrowd = (name: string): boolean => CROWD.test(name);
+  const inProse = silence((name) => !people.has(bare(name)));
   return outsideCode(silence(isCrowd)(text), (prose) =>
     isStrict ? inProse(prose).replace(/!(?=\[)|<(?=img|picture|video|source|!--)/gi, `$&${BREAK}`) : inProse(prose),
   )
@@ -97,11 +108,12 @@ export async function sanitise(
   const parts = await Promise.all(
     [text].flat().map(async (part, at) => ({ at, text: (await plain(part, context)).trimEnd() })),
   );
+  const people = await peopleIn(isStrict ? '' : parts.map((part) => part.text).join('\n\n'), repo, context);
   const tail = markers.join('\n');
   let left = LIMITS[repo.forge.type] - tail.length - 2 * parts.length;
   const done: string[] = [];
   for (const [rank, part] of parts.sort((a, b) => a.text.length - b.text.length).entries()) {
-    const body = fitted(part.text, Math.floor(left / (parts.length - rank)), (cut) => defuse(cut, repo, isStrict));
+    const body = fitted(part.text, Math.floor(left / (parts.length - rank)), (cut) => defuse(cut, people, isStrict));
     if (body.endsWith(NOTICE)) context.log(`This text was cut to fit:\n${part.text}`);
     done[part.at] = body;
     left -= body.length;
@@ -113,7 +125,7 @@ export async function sanitiseTitle(text: string, repo: Repo, context: StepConte
   const line = (await plain(text, context)).replace(/\s+/g, ' ').trim();
   return defuse(
     line.length > TITLE_LIMIT ? `${line.slice(0, TITLE_LIMIT).toWellFormed()}…` : line,
-    repo,
+    await peopleIn(line, repo, context),
     false,
   ).replace(/\n.*/, '');
 }

@@ -34,6 +34,19 @@ test('no posted line runs as a quick action', async () => {
   assert.match((await pr.written())[0].body, 'Use /close here.');
 });
 
+test('a mention stays live only if GitLab knows the name as a person', async () => {
+  const { name, steps } = await setUp(forge);
+  const issue = await forge.issue(name);
+  const comment = (body: string) => ({ 'forge.comment': { target: issue.url, body } });
+  await steps(comment('Ask @gitlab-org, @acme or @dev. See `@types`.'));
+  forge.faults.refuse(/users\?username/, 403);
+  await steps(comment('Ask @dev.'));
+  assert.equal(
+    (await forge.written(name, issue.number, 'issue')).map(({ body }) => body.match(/@[\w-]+/g)),
+    [['@dev', '@types'], null],
+  );
+});
+
 test('labels that GitLab silently drops fail the step', async () => {
   const { name, attempt, project } = await setUp(forge);
   const issue = await forge.issue(name, {}, 'guest');

@@ -69,8 +69,12 @@ export function commonCode(
   };
 }
 
-export function commonTracker(rest: Rest): Pick<Client, 'issue' | 'pr' | 'comments' | 'addComment' | 'editComment'> {
+export function commonTracker(
+  rest: Rest,
+): Pick<Client, 'issue' | 'pr' | 'comments' | 'addComment' | 'editComment' | 'isPerson'> {
   return {
+    // A team has a slash in its name.
+    isPerson: async (name) => !name.includes('/'),
     async issue(number) {
       const raw = await rest.get(issueShape, `/issues/${number}`);
       if (raw.pull_request)

@@ -84,10 +84,13 @@ async function notesOn({ name }: Repo, api: Gitbeaker, kind: Kind, number: numbe
 
 function tracker(repo: Repo, api: Gitbeaker): TrackerClient {
   const { name } = repo;
+  const userNamed = async (login: string) =>
+    read(many(v.object({ id: v.number() })), await api.users.all({ username: login }))[0];
   return {
+    isPerson: async (login) => (await unless([403], userNamed(login))) !== undefined,
     login: async () => read(username, await api.users.showCurrentUser()),
     async permission(login) {
-      const [user] = read(many(v.object({ id: v.number() })), await api.users.all({ username: login }));
+      const user = await userNamed(login);
       const member = user && (await unless([404], api.members.show(name, user.id, { includeInherited: true })));
       const level = member ? read(v.object({ access_level: v.number() }), member).access_level : 0;
       return level >= MAINTAINER ? 'admin' : level >= DEVELOPER ? 'write' : level > 0 ? 'read' : 'none';
