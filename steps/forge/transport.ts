@@ -4,6 +4,7 @@ import { brief, formatDuration, messageOf, type ProjectContext, StepError } from
 import { howToLogIn } from './credentials.ts';
 import { type Answer, cacheSlot } from './etags.ts';
 import { type Forge, hostOf } from './forges.ts';
+import { paced } from './pace.ts';
 
 /** A step's context, or the project's, which has no log. */
 export type Caller = ProjectContext & { log?(text: string): void };
@@ -137,8 +138,11 @@ export function transport(forge: Forge, token: string | undefined, caller: Calle
     const kept = await slot?.read();
     const condition = kept?.headers.etag ? { 'if-none-match': kept.headers.etag } : undefined;
     const headers = { ...call.headers, 'user-agent': 'tidegate', ...authorization, ...condition };
+    const once = () => exchange(url, { ...call, method, headers }, caller.signal);
+    // Asking for a token or for our own name is a POST too, but changes no repository.
+    const isPaced = forge.type === 'github' && !isRead && pathname.includes('/repos/');
     for (let attempt = 1; ; attempt++) {
-      const answer = await exchange(url, { ...call, method, headers }, caller.signal).catch((error: unknown) => {
+      const answer = await (isPaced ? paced(forge, caller, once) : once()).catch((error: unknown) => {
         caller.signal.throwIfAborted();
         if (error instanceof StepError) throw error;
         return unreachable(forge, error);

@@ -41,6 +41,44 @@ test('a patch that is withheld is worked out from the two versions', async () =>
   assert.equal((await steps({ 'forge.diff': pr.url }))[0], given);
 });
 
+test('a 406 for one file leaves a named gap, and one for the list of files fails the step', async () => {
+  const { steps, attempt, propose } = await setUp(forge, { a: 'a\n', b: 'b\n' });
+  const pr = await propose({ a: 'x\n', b: 'y\n' });
+  forge.rules.patches = 1;
+  for (const refused of [/compare/, /contents\/b/]) {
+    forge.faults.refuse(refused, 406);
+    const [{ chunks, skipped }] = await steps({ 'forge.diff': pr.url });
+    assert.equal([chunks[0].paths, skipped.length, skipped[0].path, skipped[0].gap], [['a'], 1, 'b', true]);
+  }
+  forge.faults.refuse(/files/, 406);
+  assert.match((await attempt({ 'forge.diff': pr.url })).error.message, 'answered 406');
+});
+
+test('files that can no longer fit are not fetched', async () => {
+  const all = (text: string) => Object.fromEntries(Array.from({ length: 80 }, (_, at) => [`f${at}`, text]));
+  const { steps, propose } = await setUp(forge, all('old\n'));
+  const pr = await propose(all(numbered(40)));
+  const before = forge.count(/contents/);
+  const [{ chunks, skipped }] = await steps({ 'forge.diff': { pr: pr.url, chunk_size: 1000, max_chunks: 2 } });
+  assert.equal([chunks.length, skipped.length], [2, 78]);
+  assert.ok(forge.count(/contents/) - before < 20);
+});
+
+test('writes are a second apart, also those of parallel steps and after a refused one', async () => {
+  const { name, project } = await setUp(forge);
+  const issue = await forge.issue(name);
+  const times: number[] = [];
+  forge.faults.on(/^POST/, (proceed) => (times.push(performance.now()) === 1 ? { status: 422 } : proceed()), 3);
+  const comment = { 'forge.comment': { target: issue.url, body: 'No. ${{ item }}' } };
+  const steps = [{ id: 'all', each: '${{ range(3) }}', limit: 3, continue_on_error: true, ...comment }];
+  project.write({ 'workflows/w.yml': JSON.stringify({ steps }) });
+  await project.run('w');
+  assert.equal(
+    times.slice(1).map((time, at) => time - times[at] > 950),
+    [true, true],
+  );
+});
+
 test('after a rebase, what came from the base branch is not new', async () => {
   const { name, steps, propose } = await setUp(forge, { a: numbered(90) });
   const pr = await propose({ a: numbered(90, { 50: 'mine' }) });
