@@ -30,22 +30,45 @@ test("a person's unpublished review stays unpublished, and our own leftover is c
   }
 });
 
-test("in an organisation, a reader's permission is never guessed to be a writer's", async () => {
+test('in an organisation, a permission is worked out from the teams, and never guessed', async () => {
   const { steps, attempt } = await setUp(forge);
   await forge.api('POST', '/orgs', { username: 'guild' });
-  await forge.api('POST', '/orgs/guild/repos', { name: 'shop', auto_init: true });
-  const team = {
-    name: 'readers',
-    permission: 'read',
-    includes_all_repositories: true,
-    units: ['repo.code', 'repo.issues', 'repo.pulls'],
+  await forge.api('POST', '/orgs/guild/repos', { name: 'shop', auto_init: true, private: true });
+  const join = (id: number, user: string) => forge.api('PUT', `/teams/${id}/members/${user}`);
+  async function team(name: string, code: string, issues: string, member: string) {
+    const units_map = { 'repo.code': code, 'repo.pulls': code, 'repo.issues': issues };
+    const settings = { name, permission: 'read', includes_all_repositories: true, units_map };
+    const { id } = await forge.api('POST', '/orgs/guild/teams', settings);
+    await join(id, member);
+    return id;
+  }
+  const admit = (user: string, permission: string) =>
+    forge.api('PUT', `/repos/guild/shop/collaborators/${user}`, { permission });
+  const ask = (user: string) => ({ 'forge.permission': { repo: 'guild/shop', user } });
+  const writers = async () => {
+    const users = ['root', 'dev', 'guest', 'outsider', 'nobody'];
+    const answers = await steps(...users.map(ask));
+    return users.filter((_, at) => answers[at].can_write);
   };
-  await forge.api('PUT', `/teams/${(await forge.api('POST', '/orgs/guild/teams', team)).id}/members/guest`);
-  const ask = { 'forge.permission': { repo: 'guild/shop', user: 'guest' } };
-  await forge.api('PUT', '/repos/guild/shop/collaborators/bot', { permission: 'write' });
-  assert.match((await attempt(ask)).error.message, 'only an administrator');
-  await forge.api('PUT', '/repos/guild/shop/collaborators/bot', { permission: 'admin' });
-  assert.is((await steps(ask))[0].permission, 'read');
+  await forge.user('outsider');
+  await admit('outsider', 'write');
+  await admit('bot', 'write');
+  const developers = await team('developers', 'write', 'write', 'dev');
+  assert.equal(await writers(), ['root', 'dev', 'outsider']);
+
+  await team('support', 'read', 'write', 'guest');
+  assert.match((await attempt(ask('guest'))).error.message, /Add the token's account to .*"developers"/);
+  await join(developers, 'bot');
+  assert.equal(await writers(), ['root', 'dev', 'outsider']);
+  await admit('bot', 'admin');
+  assert.equal(await writers(), ['root', 'dev', 'outsider']);
+});
+
+test('a diff that is refused fails the step, and is not taken for an empty one', async () => {
+  const { attempt, propose } = await setUp(forge);
+  const pr = await propose({ a: 'a\n' });
+  forge.faults.refuse(/\.diff$/, 406);
+  assert.match((await attempt({ 'forge.diff': pr.url })).error.message, 'answered 406');
 });
 
 test.run();

@@ -1,18 +1,9 @@
 import * as v from 'valibot';
 import { encodePath, type Repo } from '../address.ts';
 import { many, read, time, words } from '../answers.ts';
+import { all, type Client, type CodeClient, type PullClient, readmeAmong, type TrackerClient } from '../client.ts';
+import { sameName } from '../forges.ts';
 import {
-  all,
-  type Client,
-  type CodeClient,
-  type Permission,
-  type PullClient,
-  readmeAmong,
-  type TrackerClient,
-} from '../client.ts';
-import { hostOf, sameName } from '../forges.ts';
-import {
-  collaboratorRole,
   commonCode,
   commonTracker,
   inlineShape,
@@ -23,7 +14,8 @@ import {
 } from '../github/common.ts';
 import { type Rest, restFor } from '../github/rest.ts';
 import { issueFrom, issueShape, login, prFrom, prShape, repoFrom, repoShape } from '../github/shapes.ts';
-import { ForgeError, type Send, unless } from '../transport.ts';
+import { type Send, unless } from '../transport.ts';
+import { permission } from './permission.ts';
 import { splitDiff } from './split-diff.ts';
 
 const labelShape = v.object({ id: v.number(), name: v.string() });
@@ -53,25 +45,6 @@ function code(rest: Rest): CodeClient {
       return { repos, total: Number(headers['x-total-count'] ?? repos.length), incomplete: false };
     },
   };
-}
-
-/**
- * Only a repository's administrator may ask for another's permission. In a user's repository, those who can be assigned
- * are exactly the writers. In an organisation's they include teams that only read, so there they prove nothing.
- */
-async function permission(rest: Rest, user: string): Promise<Permission> {
-  const role = await unless([403], collaboratorRole(rest, user));
-  if (role) return role;
-  const [owner = ''] = rest.repo.name.split('/');
-  if (sameName(owner, user)) return 'admin';
-  if (!(await rest.get(many(login), '/assignees')).some((one) => sameName(one, user))) return 'read';
-  const teams = await rest.get(v.unknown(), '/teams').catch((error: unknown) => error);
-  // This is Gitea's answer for a repository that no organisation owns.
-  if (teams instanceof ForgeError && teams.status === 405) return 'write';
-  throw new ForgeError(
-    403,
-    `${hostOf(rest.repo.forge)} tells only an administrator of ${rest.repo.name} what ${user} may do there. Make the token's account one.`,
-  );
 }
 
 async function relabel(rest: Rest, number: number, add: string[], remove: string[]): Promise<void> {
