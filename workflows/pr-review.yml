@@ -122,10 +122,11 @@ steps:
     set:
       findings: >-
         ${{ range(size(steps.refute)).filter(at, steps.refute[at].value.stands).map(at, steps.suspects.list[at].finding) }}
-      # What should have been read comes first.
+      # What should have been read comes first, and thousands of names would bury the findings.
       unread: >-
-        ${{ steps.diff.skipped.sortBy(file, file.gap ? 0 : 1)
-          .map(file, "- `" + file.path.replaceRegex("[`\\n]", " ") + "`: " + file.reason).join("\n") }}
+        ${{ steps.diff.skipped.sortBy(file, file.gap ? 0 : 1).slice(0, 100)
+          .map(file, "- `" + file.path.replaceRegex("[`\\n]", " ") + "`: " + file.reason).join("\n")
+          + (size(steps.diff.skipped) > 100 ? "\n- and " + string(size(steps.diff.skipped) - 100) + " more" : "") }}
 
   - id: now
     forge.pr: ${{ inputs.pr }}

@@ -56,6 +56,13 @@ export interface Note {
   draft?: number;
 }
 
+export interface TreeFile {
+  path: string;
+  size: number;
+  /** Git's id for its content. */
+  id: string;
+}
+
 export interface CodeClient {
   repo(): Promise<RepoRecord>;
   /** The commit that a ref names, or with an empty ref the default branch. */
@@ -64,7 +71,7 @@ export interface CodeClient {
   bytes(path: string, commit: string, cap: number): Promise<Buffer | undefined>;
   readmePath(commit: string): Promise<string | undefined>;
   /** The files below a folder, with their paths from the root. */
-  tree(commit: string, folder: string): AsyncIterable<{ path: string; size: number }>;
+  tree(commit: string, folder: string): AsyncIterable<TreeFile>;
   branches(): AsyncIterable<{ name: string; commit: string }>;
   search(
     query: string,

@@ -82,7 +82,7 @@ export async function readTree(args: { repo: string; path: string; ref: string; 
   const [found, more] = (await unless(folder ? [404] : [], reading)) ?? [[], false];
   const ranked = found.map((file) => ({ file, depth: file.path.split('/').length })).sort((a, b) => a.depth - b.depth);
   return {
-    files: ranked.slice(0, args.limit).map(({ file }) => file),
+    files: ranked.slice(0, args.limit).map(({ file: { path, size } }) => ({ path, size })),
     truncated: more || found.length > args.limit,
     commit,
   };

@@ -132,6 +132,18 @@ function reading(forge: AnyForge) {
     assert.equal(later.chunks[0].text.match(/^ +\d+ \+ .*/gm), ['   90 + second', '   40 + third']);
     assert.equal(lost.chunks[0].paths, ['a.js', 'new.js', 'same.js']);
   });
+
+  test('with since, a push to one file of many costs few requests, and counts alone against max_files', async () => {
+    const { name, steps, propose } = await setUp(forge);
+    const pr = await propose(Object.fromEntries(Array.from({ length: 25 }, (_, at) => [`f${10 + at}`, 'one\n'])));
+    await forge.commit(name, 'change', { f34: 'two\n' });
+    const reads = () => forge.count(/^GET .*(contents|files)\/f\d/);
+    const before = reads();
+    const [later] = await steps({ 'forge.diff': { pr: pr.url, since: pr.head, max_files: 5 } });
+    assert.equal([later.chunks[0]?.paths, later.skipped, reads() - before], [['f34'], [], 2]);
+    const [lost] = await steps({ 'forge.diff': { pr: pr.url, since: 'f'.repeat(40), max_files: 5 } });
+    assert.is(lost.skipped.length, 20);
+  });
 }
 
 function reviewing(forge: AnyForge) {

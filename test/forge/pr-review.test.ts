@@ -69,6 +69,15 @@ test('a large change is read in parallel, and the review names what did not fit'
   assert.match((await pr.written())[0].body, /only a part.*`d`: past the size limit/s);
 });
 
+test('of very many unread files the review names the first, and counts the rest', async () => {
+  const { project, propose } = await withReviewer(forge);
+  const pr = await propose(Object.fromEntries(Array.from({ length: 700 }, (_, at) => [`f${1000 + at}`, 'x\n'])));
+  const { outputs } = await project.run('pr-review', `pr=${pr.url}`);
+  const [{ body }] = await pr.written();
+  assert.equal([outputs.skipped.length, body.match(/^- `/gm)?.length], [200, 100]);
+  assert.match(body, 'and 100 more');
+});
+
 test('a cut-off answer fails the run, and the commit stays unreviewed', async () => {
   const { project, propose, model } = await withReviewer(forge);
   const pr = await propose(CHANGE);

@@ -23,6 +23,8 @@ export class BareRepo {
     execFileSync('git', args, { env: this.#env, input, maxBuffer: 2 ** 28, stdio: 'pipe' });
   git = (...args: string[]) => this.#run(args).toString();
 
+  has = (sha: string) => spawnSync('git', ['cat-file', '-e', sha], { env: this.#env }).status === 0;
+
   resolve(ref: string): string | undefined {
     const args = ['rev-parse', '-q', '--verify', '--end-of-options', `${ref}^{commit}`];
     return spawnSync('git', args, { env: this.#env, encoding: 'utf8' }).stdout.trim() || undefined;

@@ -283,6 +283,7 @@ export async function startGitHub() {
         ),
       'GET /git/trees/(\\w+)': (sha: string) => {
         const isRecursive = call.query.has('recursive');
+        found(git.has(sha));
         const tree = git.tree(sha, isRecursive);
         return {
           sha,

@@ -230,7 +230,7 @@ export async function startGitLab() {
         const entries = git.tree(found(git.resolve(query.get('ref') ?? 'main')), query.get('recursive') === 'true');
         const below = entries.filter(({ path }) => !query.has('path') || path.startsWith(`${query.get('path')}/`));
         return world.page(
-          found(below.length > 0 && below).map(({ path, type }) => ({ path, type })),
+          found(below.length > 0 && below).map(({ path, type, sha }) => ({ path, type, id: sha })),
           call,
           20,
         );

@@ -1,5 +1,5 @@
 import type { Infer, StepContext } from '../../../engine/contract/index.ts';
-import type { FileChange } from '../client.ts';
+import { type Client, type FileChange, take } from '../client.ts';
 import { type Content, contentOf } from '../code.ts';
 import { type Connection, connectTarget } from '../connect.ts';
 import type { diffInput, diffOutput } from '../review-steps.ts';
@@ -16,12 +16,17 @@ type Skip = Output['skipped'][number];
 interface Reading {
   args: Arguments;
   head: string;
-  mergeBase(): Promise<string>;
+  mergeBase(): Promise<string | undefined>;
   content(path: string, commit: string): Promise<Content | undefined>;
 }
 
 export const LARGEST_FILE = 1_000_000;
 const AT_ONCE = 8;
+/** From this many files on, listing two trees is cheaper than reading two versions of each. */
+const MANY_FILES = 20;
+const FILES_PER_PAGE = 100;
+/** These say that the forge will not give one thing, as when it is too large. The rest can still be read. */
+const WITHHELD = [400, 406, 422];
 const PAST_LIMIT = 'past the size limit of a review';
 
 /** Where the forge withholds a patch, as it does for later files of a large diff, the two versions are compared here. */
@@ -29,7 +34,8 @@ async function rowsFor(file: FileChange, after: Content | undefined, reading: Re
   if (file.patch !== undefined) return rowsOf(file.patch);
   if (!after || after.truncated) return undefined;
   if (file.status === 'added') return compare('', after.text);
-  const before = await reading.content(file.oldPath, await reading.mergeBase());
+  const base = await reading.mergeBase();
+  const before = base === undefined ? undefined : await reading.content(file.oldPath, base);
   return before && !before.truncated ? compare(before.text, after.text) : undefined;
 }
 
@@ -80,12 +86,41 @@ async function attributesOf(connection: Connection, branch: string): Promise<str
   return (await contentOf(connection, '.gitattributes', branch, LARGEST_FILE))?.text ?? '';
 }
 
+/** Drops the files that are the same in both commits. It asks for no more pages of a tree than there are files. */
+async function touched(files: FileChange[], client: Client, since: string, head: string): Promise<FileChange[]> {
+  if (!since || files.length < MANY_FILES) return files;
+  const idsIn = async (commit: string) => {
+    const listed = await unless([404, ...WITHHELD], take(client.tree(commit, ''), FILES_PER_PAGE * files.length));
+    return new Map(listed?.[0].map(({ path, id }) => [path, id]));
+  };
+  const [before, after] = await Promise.all([idsIn(since), idsIn(head)]);
+  return files.filter(({ path }) => !after.get(path) || after.get(path) !== before.get(path));
+}
+
+/** Once a whole batch has found no room, reading on would only use up the forge's quota. */
+async function fill({ chunks, skipped }: Output, files: readonly FileChange[], reading: Reading): Promise<void> {
+  const readable = files.slice(0, reading.args.max_files);
+  let done = 0;
+  for (let isFull = false; done < readable.length && !isFull; ) {
+    const batch = readable.slice(done, done + AT_ONCE);
+    const examined = await Promise.all(batch.map(async (file) => ({ file, found: await examine(file, reading) })));
+    const skips = examined.flatMap(
+      ({ file, found }) =>
+        (Array.isArray(found) ? found.length > 0 && place(chunks, file, found, reading.args) : found) || [],
+    );
+    skipped.push(...skips);
+    done += batch.length;
+    isFull = skips.filter(({ reason }) => reason === PAST_LIMIT).length === AT_ONCE;
+  }
+  for (const { path } of files.slice(done)) skipped.push({ path, reason: PAST_LIMIT, gap: true });
+}
+
 export async function readDiff(args: Arguments, context: StepContext): Promise<Output> {
   const target = await connectTarget(args.pr, context, 'pr');
   const { pr, changes } = await snapshot(target.client, target.number, context);
   const output: Output = { head: pr.head, chunks: [], skipped: [] };
   if (args.since === pr.head) return output;
-  const { chunks, skipped } = output;
+  const { skipped } = output;
   const reasonFor = reasonByPath(
     args.exclude,
     args.skip_generated,
@@ -95,23 +130,13 @@ export async function readDiff(args: Arguments, context: StepContext): Promise<O
   for (const file of changes.files) {
     const reason = reasonFor(file.path) ?? (file.status === 'removed' ? 'deleted' : undefined);
     if (reason) skipped.push({ path: file.path, reason, gap: false });
-    else if (wanted.length >= args.max_files) skipped.push({ path: file.path, reason: PAST_LIMIT, gap: true });
     else if (file.patch !== '') wanted.push(file);
   }
-  let mergeBase: Promise<string> | undefined;
-  const reading: Reading = {
-    ...{ args, head: pr.head, mergeBase: () => (mergeBase ??= changes.mergeBase()) },
-    content: (path, commit) => unless([400, 422], contentOf(target, path, commit, LARGEST_FILE)),
-  };
-  for (let start = 0; start < wanted.length; start += AT_ONCE) {
-    const batch = wanted
-      .slice(start, start + AT_ONCE)
-      .map(async (file) => ({ file, found: await examine(file, reading) }));
-    for (const { file, found } of await Promise.all(batch)) {
-      const skip = Array.isArray(found) ? found.length > 0 && place(chunks, file, found, args) : found;
-      if (skip) skipped.push(skip);
-    }
-  }
+  let mergeBase: Promise<string | undefined> | undefined;
+  await fill(output, await touched(wanted, target.client, args.since, pr.head), {
+    ...{ args, head: pr.head, mergeBase: () => (mergeBase ??= unless(WITHHELD, changes.mergeBase())) },
+    content: (path, commit) => unless(WITHHELD, contentOf(target, path, commit, LARGEST_FILE)),
+  });
   if (changes.isCut)
     skipped.push({ path: '…', reason: `the forge lists only ${changes.files.length} of the files`, gap: true });
   return output;

@@ -28,7 +28,7 @@ function code(rest: Rest): CodeClient {
     async *tree(commit) {
       for (let page = 1, more = true; more; page++) {
         const { tree, truncated } = await rest.get(treeShape, `/git/trees/${commit}`, { recursive: true, page });
-        yield* tree.filter(({ type }) => type === 'blob').map(({ path, size }) => ({ path, size }));
+        yield* tree.filter(({ type }) => type === 'blob').map(({ path, size, sha: id }) => ({ path, size, id }));
         more = truncated === true && tree.length > 0;
       }
     },

@@ -1,7 +1,15 @@
 import * as v from 'valibot';
 import { encodePath, type Repo } from '../address.ts';
 import { count, many, read, time, words, yes } from '../answers.ts';
-import { all, type Client, type CodeClient, type FileChange, type PullClient, type TrackerClient } from '../client.ts';
+import {
+  all,
+  type Client,
+  type CodeClient,
+  type FileChange,
+  type PullClient,
+  type TrackerClient,
+  type TreeFile,
+} from '../client.ts';
 import { type Send, unless } from '../transport.ts';
 import {
   collaboratorRole,
@@ -25,15 +33,12 @@ const fileShape = v.object({
 });
 
 /** A tree that is too large for one answer is read a level at a time. */
-async function* filesBelow(
-  rest: Rest,
-  sha: string,
-  prefix: string,
-  folder: string,
-): AsyncIterable<{ path: string; size: number }> {
+async function* filesBelow(rest: Rest, sha: string, prefix: string, folder: string): AsyncIterable<TreeFile> {
   const whole = await rest.get(treeShape, `/git/trees/${sha}`, { recursive: 1 });
   const { tree } = whole.truncated ? await rest.get(treeShape, `/git/trees/${sha}`) : whole;
-  yield* tree.filter(({ type }) => type === 'blob').map(({ path, size }) => ({ path: prefix + path, size }));
+  yield* tree
+    .filter(({ type }) => type === 'blob')
+    .map(({ path, size, sha: id }) => ({ path: prefix + path, size, id }));
   for (const entry of whole.truncated ? tree : []) {
     const inner = `${prefix}${entry.path}/`;
     if (entry.type === 'tree' && (inner.startsWith(folder) || folder.startsWith(inner)))

@@ -28,7 +28,7 @@ import {
 
 const DEVELOPER = 30;
 const MAINTAINER = 40;
-const entryShape = v.object({ path: v.string(), type: v.string() });
+const entryShape = v.object({ path: v.string(), type: v.string(), id: words });
 const diffShape = v.object({
   old_path: v.string(),
   new_path: v.string(),
@@ -57,8 +57,11 @@ function code(repo: Repo, api: Gitbeaker, send: Send): CodeClient {
     },
     readmePath: async (commit) => readmeAmong((await all(entries(commit, {}))).map(({ path }) => path)),
     async *tree(commit, folder) {
-      for await (const { path, type } of entries(commit, { recursive: true, path: folder.slice(0, -1) || undefined }))
-        if (type === 'blob') yield { path, size: 0 };
+      for await (const { path, type, id } of entries(commit, {
+        recursive: true,
+        path: folder.slice(0, -1) || undefined,
+      }))
+        if (type === 'blob') yield { path, size: 0, id };
     },
     async *branches() {
       const shape = v.object({ name: v.string(), commit: v.object({ id: v.string() }) });
