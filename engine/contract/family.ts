@@ -59,6 +59,8 @@ export interface TriggerDefinition extends TriggerInfo {
   listens(value: Json, event: JsonObject): boolean;
   /** Why a subscriber that listens must not run on this occurrence, if there is a reason. */
   declines?(subscriber: Subscriber, occurrence: Occurrence): string | undefined;
+  /** Why no occurrence can reach this subscriber as things are set up, if so. The status then shows it as not armed. */
+  unarmed?(subscriber: Subscriber, context: ProjectContext): Promise<string | undefined>;
   /** Handlers of `POST /hooks/NAME`. They authenticate the request, and throw a `Refusal` to turn it down. */
   hooks?: Readonly<Record<string, (request: HookRequest, context: TriggerContext) => Promise<HookResult>>>;
   /** Polls until `context.signal` fires, which it does on shutdown and when the config or the subscribers change. */

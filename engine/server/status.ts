@@ -2,6 +2,7 @@ import { build } from '../system/package.ts';
 import type { Health } from '../triggers/family.ts';
 import { scheduleOf } from '../triggers/schedule.ts';
 import { secretNameOf } from '../triggers/webhook.ts';
+import { isObject } from '../values/json.ts';
 import type { Diagnostic } from '../workflow/diagnostic.ts';
 import type { McpStatus } from './mcp/endpoint.ts';
 import type { Armed } from './registry.ts';
@@ -20,29 +21,27 @@ export type ServerStatus = {
   diagnostics: Diagnostic[];
 };
 
-async function triggerStatus({ runtime }: Service, armed: Armed): Promise<TriggerStatus> {
+async function whyUnarmed({ runtime, families }: Service, armed: Armed): Promise<string | undefined> {
+  if (armed.trigger.kind !== 'webhook') return families.get(armed.trigger.kind)?.unarmed(armed);
+  const name = secretNameOf(armed);
+  return (await runtime.secrets.get(name)) === undefined ? `the secret ${name} is not set` : undefined;
+}
+
+function settingOf({ workflow, trigger: { kind, value } }: Armed): string {
+  if (kind === 'webhook') return `POST /hooks/${workflow}`;
+  const parts = isObject(value) ? Object.values(value).filter(Array.isArray) : [value];
+  return parts
+    .flat()
+    .filter((part) => typeof part === 'string')
+    .join(', ');
+}
+
+async function triggerStatus(service: Service, armed: Armed): Promise<TriggerStatus> {
   const { workflow, trigger } = armed;
-  const status = { workflow, kind: trigger.kind, armed: true };
-  if (trigger.kind === 'cron')
-    return {
-      ...status,
-      detail: String(trigger.value),
-      next: new Date(scheduleOf(trigger).next(Date.now())).toISOString(),
-    };
-  if (trigger.kind !== 'webhook')
-    return {
-      ...status,
-      detail: [trigger.value]
-        .flat()
-        .filter((part) => typeof part === 'string')
-        .join(', '),
-    };
-  const isSet = (await runtime.secrets.get(secretNameOf(armed))) !== undefined;
-  return {
-    ...status,
-    armed: isSet,
-    detail: isSet ? `POST /hooks/${workflow}` : `the secret ${secretNameOf(armed)} is not set`,
-  };
+  const reason = await whyUnarmed(service, armed);
+  const status = { workflow, kind: trigger.kind, armed: reason === undefined, detail: reason ?? settingOf(armed) };
+  if (trigger.kind !== 'cron') return status;
+  return { ...status, next: new Date(scheduleOf(trigger).next(Date.now())).toISOString() };
 }
 
 export async function statusOf(service: Service): Promise<ServerStatus> {

@@ -100,6 +100,14 @@ export class FamilySource implements TriggerSource {
     return recorded;
   }
 
+  /** Why this trigger cannot fire as things are set up, if there is a reason. */
+  async unarmed(armed: Armed): Promise<string | undefined> {
+    const { context } = this.#service.runtime;
+    return (await this.#definition())
+      .unarmed?.(this.#subscriber(armed), context)
+      .catch((error) => context.mask(messageOf(error)));
+  }
+
   /** Handles `POST /hooks/NAME`. */
   async receive(hook: string, read: () => Promise<HookRequest>): Promise<Recorded[]> {
     const { intake, runtime } = this.#service;

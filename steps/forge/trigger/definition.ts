@@ -10,7 +10,7 @@ import {
   type TriggerDefinition,
 } from '../../../engine/contract/index.ts';
 import { forgesSection } from '../config.ts';
-import { type ForgeType, sameName } from '../forges.ts';
+import { type ForgeType, forgesOf, sameName } from '../forges.ts';
 import { EVENT_TYPES, eventSchema } from './event.ts';
 
 const events = list('The types of event.', { enum: EVENT_TYPES }, { minItems: 1 });
@@ -47,6 +47,14 @@ export const forgeTrigger: TriggerDefinition = {
     if (listed && !listed.some((name) => sameName(name, String(event.repo))))
       return `${event.repo} is not under workflows.${workflow}.repos.`;
     return !bots && isObject(event.sender) && event.sender.bot ? `${event.sender.login} is a bot.` : undefined;
+  },
+  async unarmed({ workflow, value, repos }, context) {
+    const { webhookSecret } = await import('./authenticate.ts');
+    const forges = forgesOf(context);
+    for (const forge of forges) if (await webhookSecret(forge, context).catch(() => undefined)) return undefined;
+    if (!forges.some(({ poll }) => poll.length > 0)) return 'no forge has a webhook secret, and nothing is polled';
+    const takesPolled = repos ? repos.length > 0 : !settingsOf(value).listed_only;
+    return takesPolled ? undefined : `no repository is under workflows.${workflow}.repos`;
   },
   hooks: { github: hook('github'), gitlab: hook('gitlab'), gitea: hook('gitea') },
   async watch(context) {

@@ -1,0 +1,28 @@
+import { test } from 'uvu';
+import * as assert from 'uvu/assert';
+import { site } from '../browser/support.ts';
+import { until, workflow } from '../support/project.ts';
+import { serve } from '../support/server.ts';
+
+test('a forge trigger is armed only while a forge has a webhook secret or is polled', async () => {
+  const forge = await site({});
+  const project = workflow('triggers: [{ forge: { events: [pr.opened], bots: true } }]\nsteps: [{ log: x }]');
+  const server = await serve(project);
+  await until(() => server.process.stdout.includes('triggers:'));
+  assert.match(server.process.stdout, /not armed +w +forge +no forge has a webhook secret, and nothing is polled/);
+  const statusWith = async (entry: string, name = 'w') => {
+    project.write({ 'tidegate.yml': `forges: [{ type: gitea, url: "${forge.url}", ${entry} }]` });
+    const { triggers } = (await server.api('POST', '/api/reload')).body;
+    return triggers.find((one: { workflow: string }) => one.workflow === name);
+  };
+  const secret = 'webhook_secret: "${{ secrets.HOOK }}"';
+  assert.is((await statusWith(secret)).armed, false);
+  await server.api('PUT', '/api/secrets/HOOK', { value: 'the-secret-of-the-hook' });
+  assert.equal(await statusWith(secret), { workflow: 'w', kind: 'forge', armed: true, detail: 'pr.opened' });
+  assert.is((await statusWith(`${secret}, poll: [acme/shop], enabled: false`)).armed, false);
+  assert.is((await statusWith('poll: [acme/shop]')).armed, true);
+  assert.match((await statusWith('poll: [acme/shop]', 'pr-review')).detail, 'workflows.pr-review.repos');
+  await server.stop();
+});
+
+test.run();
