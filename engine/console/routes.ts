@@ -68,11 +68,14 @@ const VIEWS = ['/', '/workflows', '/workflows/{name}', '/runs', '/runs/{id}', '/
 export const CONSOLE_ROUTES: readonly Route[] = [
   ...VIEWS.map((path): Route => ({ method: 'GET', path, auth: 'own', handle: lazy(page, 'shell') })),
   { method: 'GET', path: '/console/{file}', auth: 'own', handle: lazy(page, 'asset') },
-  api('POST /api/session', lazy(page, 'signIn'), {
-    id: 'openSession',
-    summary: 'Trade the token for a key that a browser keeps in its place.',
-    reply: object({ key: text('Give it as a bearer token.'), expires_at: text('When it ends.') }),
-  }),
+  {
+    ...api('POST /api/session', lazy(page, 'signIn'), {
+      id: 'openSession',
+      summary: "Trade the token, or the printed link's code, for a key that a browser keeps in its place.",
+      reply: object({ key: text('Give it as a bearer token.'), expires_at: text('When it ends.') }),
+    }),
+    auth: 'own',
+  },
   api('DELETE /api/session', lazy(page, 'signOut'), {
     id: 'closeSession',
     summary: 'End the session whose key this request carries.',

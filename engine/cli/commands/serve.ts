@@ -1,5 +1,6 @@
 import { once } from 'node:events';
 import { TOKEN_VARIABLE, tokenFile } from '../../server/http/guard.ts';
+import { CODE_MINUTES } from '../../server/http/sign-in-code.ts';
 import { type Address, type RunningServer, startServer } from '../../server/server.ts';
 import { statusOf } from '../../server/status.ts';
 import { readIfPresent } from '../../system/files.ts';
@@ -27,7 +28,8 @@ async function greeting({ service, guard, url, hooksUrl }: RunningServer): Promi
   const file = tokenFile(service.store.dir);
   return [
     `listening on ${url}`,
-    `console: ${url.replace(/\/\/(0\.0\.0\.0|\[::\])/, '//127.0.0.1')}/?token=${encodeURIComponent(guard.token)}`,
+    `console: ${url.replace(/\/\/(0\.0\.0\.0|\[::\])/, '//127.0.0.1')}/?token=${guard.code.issue()}`,
+    `that link works once, within ${CODE_MINUTES} minutes; after that, sign in with the token`,
     ...(hooksUrl ? [`hooks only on ${hooksUrl}`] : []),
     `the token is in ${readIfPresent(file)?.toString().trim() === guard.token ? file : TOKEN_VARIABLE}`,
     rows.length > 0 ? `triggers:\n${indent(columns(rows))}` : 'no triggers',

@@ -16,7 +16,7 @@ export async function request(path: string, init: RequestInit = {}, key = sessio
   if (response.ok) return response;
   if (response.status === 401 && key === session.get()) session.set(null);
   const body = await response.json().catch(() => undefined);
-  throw new Error(body?.error?.message ?? `The server answered ${response.status}.`, { cause: response.status });
+  throw new Error(body?.error?.message ?? `The server answered ${response.status}.`);
 }
 
 export const get = async <T>(path: string): Promise<T> => (await request(path)).json();
@@ -32,9 +32,7 @@ export async function getPage<T>(path: string): Promise<{ items: T[]; next?: str
 }
 
 export async function signIn(token: string): Promise<void> {
-  const response = await request('/api/session', { method: 'POST' }, token).catch((error: Error) => {
-    throw error.cause === 401 ? new Error('That is not the token of this server.') : error;
-  });
+  const response = await request('/api/session', { method: 'POST' }, token);
   session.set((await response.json()).key);
 }
 

@@ -28,7 +28,8 @@ function policy(frameOrigins: readonly string[]): string {
 
 /** A navigation cannot carry a session's key, so the 401 has the same empty page, which then shows the key or asks. */
 export async function shell({ guard, request, query, frameOrigins = [] }: Exchange): Promise<Reply> {
-  const isKnown = guard.hasToken(request) || sameSecret(query.get('token') ?? undefined, guard.token);
+  const given = query.get('token') ?? undefined;
+  const isKnown = guard.hasToken(request) || sameSecret(given, guard.token) || guard.code.matches(given);
   return {
     status: isKnown ? 200 : 401,
     type: 'text/html; charset=utf-8',
@@ -50,8 +51,12 @@ export async function asset({ params: { file = '' } }: Exchange): Promise<Reply>
 }
 
 export function signIn({ guard, request }: Exchange): Reply {
-  if (!sameSecret(bearerOf(request), guard.token))
-    throw new Refusal('unauthorized', 'A session cannot open another. Give the token.');
+  const given = bearerOf(request);
+  if (!sameSecret(given, guard.token) && !guard.code.redeem(given))
+    throw new Refusal(
+      'unauthorized',
+      'That is not the token of this server, or the link has been used or has expired.',
+    );
   return { body: guard.sessions.open() };
 }
 

@@ -10,6 +10,7 @@ import { readIfPresent } from '../../system/files.ts';
 import { Refusal } from '../../values/errors.ts';
 import type { Service } from '../service.ts';
 import { Sessions } from './sessions.ts';
+import { SignInCode } from './sign-in-code.ts';
 
 export const TOKEN_VARIABLE = 'TIDEGATE_TOKEN';
 
@@ -43,6 +44,7 @@ export function credentialOf(request: IncomingMessage): string | undefined {
 export class Guard {
   readonly token: string;
   readonly sessions: Sessions;
+  readonly code = new SignInCode();
   readonly #service: Service;
   readonly #names: ReadonlySet<string>;
   readonly #isLoopback: boolean;

@@ -14,7 +14,8 @@ export function SignIn({ refusal }: { refusal?: string }) {
         <img src="/console/icon.svg" alt="" width="40" height="40" />
         <h1>Sign in to Tidegate</h1>
         <p class="dim">
-          Open the link that <code>tidegate serve</code> printed, or paste its token here.
+          Open the link that <code>tidegate serve</code> printed, which works once, or paste the token. The lines below
+          that link say where the token is.
         </p>
         <label class="stack close">
           Token
