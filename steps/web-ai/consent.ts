@@ -1,4 +1,4 @@
-import { mkdir, readFile, rm } from 'node:fs/promises';
+import { mkdir, readFile, rm, stat, utimes } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import writeAtomically from 'write-file-atomic';
 import { sha256 } from '../../engine/contract/hash.ts';
@@ -30,9 +30,14 @@ export const identityOf = (site: Site): string => `${site.name}-${sha256(originO
 const fileOf = (site: Site, { homeDir }: ProjectContext): string =>
   join(homeDir, 'consent', `${identityOf(site)}.json`);
 
+/** A real record carries this modification time. No step that writes a file can set one, so its copy is no yes. */
+const STAMP = new Date('2001-01-01T00:00:00Z');
+
 export async function consentOf(site: Site, context: ProjectContext): Promise<Consent> {
   try {
-    const { statement, by, at } = JSON.parse(await readFile(fileOf(site, context), 'utf8'));
+    const file = fileOf(site, context);
+    const { statement, by, at } = JSON.parse(await readFile(file, 'utf8'));
+    if (statement === STATEMENT_VERSION && (await stat(file)).mtimeMs !== STAMP.getTime()) return { state: 'missing' };
     return statement === STATEMENT_VERSION ? { state: 'given', by: String(by), at: String(at) } : { state: 'outdated' };
   } catch {
     // A record that cannot be read is no yes.
@@ -51,6 +56,7 @@ export async function grantConsent(site: Site, by: string, context: ProjectConte
   const record = { origin: originOf(site), statement: STATEMENT_VERSION, by, at: new Date().toISOString() };
   await mkdir(dirname(file), { recursive: true, mode: 0o700 });
   await writeAtomically(file, JSON.stringify(record), { mode: 0o600 });
+  await utimes(file, STAMP, STAMP);
 }
 
 export const revokeConsent = (site: Site, context: ProjectContext): Promise<void> =>

@@ -105,4 +105,17 @@ test("the console's panel shows the statement, and gives and revokes consent", a
   assert.is((await states()).arena, 'missing');
 });
 
+test('a record that a workflow writes is no yes, even an exact copy of a real one', async () => {
+  const { project, states } = await setUp();
+  await typeConsent(project, 'chatgpt');
+  const path = join(project.home, 'consent', readdirSync(join(project.home, 'consent'))[0]);
+  const text = readFileSync(path, 'utf8');
+  await project.cli('consent', 'chatgpt', '--revoke');
+  const steps = [{ 'file.write': { path, text } }, { 'web-ai.probe': 'chatgpt' }];
+  project.write({ 'workflows/w.yml': JSON.stringify({ steps }) });
+  assert.is((await project.run('w')).error.code, 'consent_required');
+  await typeConsent(project, 'chatgpt');
+  assert.is((await states()).chatgpt, 'given');
+});
+
 test.run();
