@@ -32,6 +32,8 @@ export interface StepInfo<Input extends Schema = Schema, Output extends Schema =
    * Where the field is a list, a mapping types each item.
    */
   typedBy?: Readonly<Record<string, string>>;
+  /** Arguments that name an entry of a config section, such as `{ server: 'mcp_servers' }`. `check` looks them up. */
+  entryOf?: Readonly<Record<string, string>>;
   /** The output is the arguments, and has their type. */
   echoes?: boolean;
   /** It touches only what a workflow test keeps in memory, so it needs no stub there. */

@@ -1,6 +1,7 @@
 import { anything, defineStep, flag, list, mapping, object, text } from '../../engine/contract/index.ts';
 
 const server = text('A name under mcp_servers in tidegate.yml.');
+const entryOf = { server: 'mcp_servers' };
 
 const files = list(
   "Images, audio and other binary content, saved in the run's folder as artifacts.",
@@ -18,6 +19,7 @@ export const call = defineStep({
   name: 'mcp.call',
   description: 'Calls a tool of an MCP server. A result that the tool marks as an error fails the step.',
   effect: 'once',
+  entryOf,
   input: callInput,
   output: object({
     text: text('The text parts of the result, joined by line breaks.', { default: '' }),
@@ -32,6 +34,7 @@ export const tools = defineStep({
   name: 'mcp.tools',
   description: 'Lists the tools of an MCP server.',
   effect: 'read',
+  entryOf,
   shorthand: 'server',
   input: object({ server }),
   output: object({
@@ -53,6 +56,7 @@ export const read = defineStep({
   name: 'mcp.read',
   description: 'Reads a resource of an MCP server.',
   effect: 'read',
+  entryOf,
   input: object({ server, uri: text("The resource's URI.") }),
   output: object({ text: text('Its text parts, joined by line breaks.', { default: '' }), files }),
   run: async (args, context) => (await import('./requests.ts')).readResource(args.server, args.uri, context),

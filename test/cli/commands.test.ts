@@ -29,7 +29,8 @@ test('every bundled workflow can be copied with all that it needs, and passes it
 });
 
 test('the examples check, and the editor schema accepts them, the bundled workflows and their tests', async () => {
-  const checked = await new TestProject().cli('check', join(ROOT, 'examples'));
+  const config = { 'tidegate.yml': 'mcp_servers: { everything: { command: [everything] } }' };
+  const checked = await new TestProject(config).cli('check', join(ROOT, 'examples'));
   assert.is(checked.code, 0, checked.stderr);
   const schemaOf = (name: string) => JSON.parse(readFileSync(join(ROOT, 'schemas', `${name}.schema.json`), 'utf8'));
   const [isWorkflow, isTest] = ['workflow', 'test'].map((name) =>

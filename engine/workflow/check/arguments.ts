@@ -3,8 +3,10 @@ import { effectOf, oneOfProblem } from '../../contract/step.ts';
 import type { TypeScope } from '../../expression/check/scope.ts';
 import { type Type, typeOfSchema } from '../../expression/check/types.ts';
 import type { Template } from '../../expression/runtime/template.ts';
+import { OPEN } from '../../expression/split.ts';
 import { typedSchema } from '../../schema/navigate.ts';
 import { isObject, type Json, type Pointer } from '../../values/json.ts';
+import { suggest } from '../../values/suggest.ts';
 import type { Action } from '../plan.ts';
 import { checkStdin } from './source-code.ts';
 import type { Value } from './text.ts';
@@ -33,6 +35,21 @@ function outputType(info: StepInfo, args: Value, known: Json): Type {
   return { ...type, fields };
 }
 
+function checkEntries(
+  unit: Unit,
+  placeOf: (argument: string) => Pointer,
+  { entryOf = {} }: StepInfo,
+  known: Json,
+): void {
+  for (const [argument, section] of Object.entries(entryOf)) {
+    const name = isObject(known) ? known[argument] : undefined;
+    const names = Object.keys(unit.all.config.values[section] ?? {});
+    if (typeof name !== 'string' || name === OPEN || names.includes(name)) continue;
+    const message = `There is no "${name}" under ${section} in tidegate.yml.${suggest(name, names)}`;
+    unit.report(placeOf(argument), 'invalid_value', message);
+  }
+}
+
 /** Checks a step's arguments against its schema, and derives the type of its output. */
 export async function checkArguments(
   unit: Unit,
@@ -55,6 +72,7 @@ export async function checkArguments(
   );
   const choice = isObject(known) && problems.length === 0 && oneOfProblem(info, known);
   if (choice) unit.report(at, 'missing_key', choice, { onKey: true });
+  checkEntries(unit, (argument) => (short ? at : [...at, argument]), info, known);
   unit.all.effects.add(effectOf(info, known));
   const action: Action = { kind: 'step', source, args: args.template, authored: authoredArguments(args.template) };
   return { action, type: outputType(info, args, known) };
