@@ -6,6 +6,7 @@ import { ListToolsResultSchema, type Tool } from '@modelcontextprotocol/sdk/type
 import { type Infer, type ProjectContext, StepError } from '../../engine/contract/index.ts';
 import { ChildTransport } from './child-transport.ts';
 import type { serversSection } from './config.ts';
+import { spawnWatched } from './watched.ts';
 
 /** One entry of `mcp_servers`, with its secrets filled in. */
 export type ServerSettings = Infer<typeof serversSection.schema>[string];
@@ -38,7 +39,7 @@ export class Link {
   }
 
   async #start(command: string[], { cwd, env }: ServerSettings): Promise<ChildTransport> {
-    this.#child = new ChildTransport(await this.#context.spawn(command, { cwd, env }));
+    this.#child = new ChildTransport(await spawnWatched(command, { cwd, env }, this.#context));
     return this.#child;
   }
 

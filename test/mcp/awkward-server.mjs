@@ -32,7 +32,7 @@ const METHODS = {
 
 console.log('Welcome to the awkward server!');
 note(`pid ${process.pid}`);
-setTimeout(() => {}, 60_000);
+setTimeout(() => {}, 180_000);
 for await (const line of createInterface({ input: process.stdin })) {
   const { id, method, params = {} } = JSON.parse(line);
   note(`${method} ${params.name ?? ''}`.trim());

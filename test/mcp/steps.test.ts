@@ -66,6 +66,21 @@ test('a wrong entry in the config names its fix', async () => {
   }
 });
 
+test('check finds a server that the config does not have', async () => {
+  const project = using(AWKWARD, 'steps: [{ mcp.tools: ss }, { mcp.read: { server: wiki, uri: "a:b" } }]');
+  const found = await project.json('check', 'w');
+  assert.equal(
+    found.map(({ code, column }) => [code, column]),
+    [
+      ['invalid_value', 22],
+      ['invalid_value', 50],
+    ],
+  );
+  assert.match(found[1].message, 'no "wiki" under mcp_servers');
+  project.write({ 'tidegate.yml': JSON.stringify({ mcp_servers: { ss: AWKWARD, wiki: AWKWARD } }) });
+  assert.equal(await project.json('check', 'w'), []);
+});
+
 test('a timeout and a cancel reach the server', async () => {
   const timed = using(AWKWARD, calling('hang', 'timeout: 2s').replace('[', '[{ mcp.tools: s }, '));
   assert.is((await timed.run('w')).error.code, 'timeout');
@@ -78,14 +93,14 @@ test('a timeout and a cancel reach the server', async () => {
     assert.equal(project.lines('heard').slice(-2), ['tools/call hang', 'notifications/cancelled']);
 });
 
-test('after a crash, a call is repeated only where the step says idempotent', async () => {
+test('a crash ends the server, and a call is repeated only where the step says idempotent', async () => {
   for (const idempotent of [false, true]) {
     const project = using(AWKWARD, calling('hang', `idempotent: ${idempotent}`));
     const calls = () => project.lines('heard').filter((line) => line === 'tools/call hang').length;
     const running = project.start('run', 'w');
     await until(calls);
     await running.kill();
-    process.kill(pids(project)[0]);
+    await until(() => !isAlive(pids(project)[0]));
     const server = await serve(project);
     const [{ run }] = await server.get('/api/runs?workflow=w');
     if (idempotent) {
