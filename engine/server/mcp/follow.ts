@@ -10,6 +10,7 @@ import type { ToolCall, ToolResult } from './tool.ts';
 const POLL_MS = 100;
 /** Progress is a view of the log and not a copy, so a flood is cut down to its end. */
 const PROGRESS_CHARACTERS = 16_000;
+const QUESTION_CHARACTERS = 300;
 
 /** The trigger of every run that a model starts. */
 export const MODEL_TRIGGER = 'mcp';
@@ -96,9 +97,19 @@ export async function follow(service: Service, id: string, call: ToolCall, ms: n
   return run;
 }
 
-function adviceOn({ store }: Service, run: RunRow): string | undefined {
+/** A question often shows a person what must not leave the machine without their yes, so a model gets only its first line. */
+export function questionsForModel({ store }: Service, run: RunRow): { step: string; message: string }[] {
+  return questionsOf(store, run).map(({ step, message }) => ({
+    step,
+    message: message.trim().split('\n', 1).join().slice(0, QUESTION_CHARACTERS),
+  }));
+}
+
+function adviceOn(service: Service, run: RunRow): string | undefined {
   if (run.ended_at !== null) return run.message === null ? undefined : JSON.parse(run.message);
-  const questions = questionsOf(store, run).map(({ step, message }) => `Step ${step} asks a person: ${message}`);
+  const questions = questionsForModel(service, run).map(
+    ({ step, message }) => `Step ${step} asks a person: ${message}`,
+  );
   const next = `Call tidegate_status with the run "${run.id}" for its result.`;
   if (questions.length === 0) return `The run goes on. Do not start it again. ${next}`;
   const where = `The user answers with "tidegate approve ${run.id}" or "tidegate reject ${run.id}", or in the console at ${run.url}.`;

@@ -1,10 +1,10 @@
 import { ErrorCode, McpError, type Resource, type ResourceTemplate } from '@modelcontextprotocol/sdk/types.js';
 import { receiptOf } from '../../receipt/receipt.ts';
-import { questionsOf } from '../../run/durable/steering.ts';
 import { viewOf } from '../../run/durable/view.ts';
 import type { RunRow } from '../../store/runs.ts';
 import { runHeading } from '../api/views.ts';
 import type { Service } from '../service.ts';
+import { questionsForModel } from './follow.ts';
 import { isVisible } from './run-tools.ts';
 
 const RUNS = 'tidegate://runs/';
@@ -38,12 +38,13 @@ export function listResources(service: Service, cursor?: string): { resources: R
 }
 
 /** Inputs and arguments are left out, since they can hold what the trigger hides. */
-function detailOf({ store }: Service, run: RunRow) {
+function detailOf(service: Service, run: RunRow) {
+  const { store } = service;
   const steps = store.entries(run).steps(0, SHOWN_STEPS + 1);
   return {
     ...runHeading(run),
     ...store.summary(run),
-    questions: questionsOf(store, run),
+    questions: questionsForModel(service, run),
     steps: steps.slice(0, SHOWN_STEPS).map((entry) => viewOf({ ...entry, args: undefined })),
     more_steps: steps.length > SHOWN_STEPS,
   };
