@@ -21,6 +21,9 @@ inputs:
     default: []
 triggers:
   - mcp: {}
+# Runs that edit the folder take turns. Any other gets a key of its own.
+concurrency:
+  key: '${{ inputs.apply ? "apply" : string(now()) }}'
 steps:
   - id: rules
     set:
@@ -72,13 +75,12 @@ steps:
       name: ${{ steps.packet.request.path }}
   - id: review
     approval: |-
-      Everything between the lines will leave this machine for ${{ inputs.site }}, and nothing else.
+      Everything between the lines will leave this machine for ${{ inputs.site }}, and nothing else. ${{ inputs.apply ? "Your agent will then edit the project as the accepted proposals say, and the tests will run." : "No file will be changed." }}
       ----------------------------------------
       ${{ steps.packet.text }}
       ----------------------------------------
       About ${{ steps.packet.tokens }} tokens, from ${{ steps.evidence.hashes.keys().join(", ") }}. Related passages that did not fit: ${{ steps.evidence.left_out }}.
-      ${{ inputs.apply ? "Your agent will then edit the project as the accepted proposals say." : "No file will be changed." }}
-      Approve only if none of it is confidential.
+      Approve only if none of it is confidential${{ inputs.apply ? ", and you want the edits" : "" }}.
 
   - id: ask
     web-ai.ask:
