@@ -12,6 +12,8 @@ type Anchor = Accepted['local_evidence'][number];
 type Verdict = { kind: 'rejected' | 'deferred'; reason: string } | { kind: 'accepted'; anchors: Anchor[] };
 
 const NAME = /[\p{L}\p{N}_$]+/gu;
+/** Windows drops the dots and spaces at the end of a name. */
+const NO_NAME = /^(\.git)?[. ]*$/i;
 /** A shorter quote, such as a brace, would be found in any file. */
 const SHORTEST_QUOTE = 5;
 
@@ -50,7 +52,7 @@ function reopen(citation: Citation, files: ReadonlySet<string>, context: StepCon
 
 function creationProblem(file: string, { projectDir }: StepContext): string | undefined {
   const parts = file.split('/');
-  if (/[:\p{Cc}]/u.test(file) || parts.some((part) => ['', '.', '..', '.git'].includes(part.toLowerCase())))
+  if (/[:\p{Cc}]/u.test(file) || parts.some((part) => NO_NAME.test(part)))
     return `${brief(file, 200)} is no path inside the project.`;
   for (let depth = 1; depth <= parts.length; depth++) {
     const found = lstatSync(join(projectDir, ...parts.slice(0, depth).map((part) => part.slice(0, 80))), {

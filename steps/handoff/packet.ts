@@ -5,7 +5,7 @@ import type { packetInput, packetOutput } from './schemas.ts';
 import { seal, sealJson } from './sealed.ts';
 
 /** Characters that a terminal or a page does not show would leave the machine unseen by the person who reviews. */
-const INVISIBLE = /(?![\t\n\u200c\u200d])[\p{Cc}\p{Cf}]/gu;
+const INVISIBLE = /(?!\t|\n|\u200c|\u200d|\ufe0f)[\p{Cc}\p{Cf}\p{Default_Ignorable_Code_Point}]/gu;
 
 const spelledOut = (character: string): string => `\\u{${character.codePointAt(0)?.toString(16)}}`;
 

@@ -1,4 +1,4 @@
-import { lstatSync, readFileSync, realpathSync } from 'node:fs';
+import { existsSync, lstatSync, readFileSync, realpathSync } from 'node:fs';
 import { join } from 'node:path';
 import picomatch from 'picomatch';
 import { glob } from 'tinyglobby';
@@ -22,6 +22,10 @@ export async function git(args: string[], context: StepContext): Promise<string 
 export async function projectFiles(context: StepContext): Promise<string[]> {
   const { projectDir: cwd } = context;
   const listed = await git(['ls-files', '-z', '--cached', '--others', '--exclude-standard'], context);
+  if (listed === undefined && existsSync(join(cwd, '.git'))) {
+    const message = `Git cannot read ${cwd}, so the files that it ignores cannot be left out. Run "git status" there, and mend what it reports.`;
+    throw new StepError('git_failed', message, { permanent: true });
+  }
   const ignore = ['**/.git/**', '**/node_modules/**'];
   const files = listed
     ? listed.split('\0').filter(Boolean)

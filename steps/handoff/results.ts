@@ -7,16 +7,30 @@ import { sealJson } from './sealed.ts';
 type Input = Infer<typeof validateInput>;
 type Checked = Omit<Infer<typeof validateOutput>, 'answers'>;
 
+/** Just past the brace that closes the one at `start`, or the end of a text that was cut off. */
+function endOfObject(text: string, start: number): number {
+  let [depth, isInString] = [0, false];
+  for (let at = start; at < text.length; at++) {
+    const character = text[at];
+    if (isInString) {
+      if (character === '\\') at++;
+      else isInString = character !== '"' && character !== '\n';
+    } else if (character === '"') isInString = true;
+    else if (character === '{') depth++;
+    else if (character === '}' && --depth === 0) return at + 1;
+  }
+  return text.length;
+}
+
 /** The outermost objects in a text. An answer that was copied from a page by hand has lost its fences. */
 function objectsIn(text: string): string[] {
   const found: string[] = [];
-  let [depth, start] = [0, 0];
-  for (const { 0: token, index } of text.matchAll(/"(?:[^"\\\n]|\\.)*"|\{(?:\s*(?="))?|\}/g)) {
-    const opens = token.startsWith('{') && (depth > 0 || text[index + token.length] === '"');
-    if (opens && depth++ === 0) start = index;
-    if (token === '}' && depth > 0 && --depth === 0) found.push(text.slice(start, index + 1));
+  const opening = /\{\s*"/g;
+  for (let match = opening.exec(text); match; match = opening.exec(text)) {
+    opening.lastIndex = endOfObject(text, match.index);
+    found.push(text.slice(match.index, opening.lastIndex));
   }
-  return depth > 0 ? [...found, text.slice(start)] : found;
+  return found;
 }
 
 async function readResult(text: string, id: string, context: StepContext): Promise<Result | string> {

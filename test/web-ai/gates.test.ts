@@ -147,6 +147,14 @@ test('evidence keeps to its files and its size, and hides no character from the 
   assert.match((await failure(QUESTION, 'apply=true')).message, 'handoff.test');
 });
 
+test('where git cannot say what it ignores, no evidence is taken', async () => {
+  const project = shop();
+  project.write({ '.git/index': 'damaged' });
+  const { error } = await project.run('reasoning-handoff', QUESTION);
+  assert.is(error?.code, 'git_failed');
+  assert.match(error.message, 'git status');
+});
+
 test('the bundled tests of the workflow pass, also in a copy', async () => {
   const project = new TestProject();
   await project.cli('copy', 'reasoning-handoff');
