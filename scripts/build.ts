@@ -40,6 +40,7 @@ const options = {
     cli: 'engine/cli/main.ts',
     index: 'dsh-plugin/index.ts',
     embed: 'engine/embed/main.ts',
+    temporal: 'engine/temporal/sdk/index.ts',
     ...Object.fromEntries([...families.keys()].map((name) => [`family-${name}`, `steps/${name}/index.ts`])),
   },
   outdir: DIST,
@@ -61,6 +62,21 @@ const options = {
 } satisfies BuildOptions;
 const firstPass = await build({ ...options, write: false, minifySyntax: false });
 const { metafile } = await build({ ...options, plugins: [...options.plugins, hotChunk(firstPass.metafile)] });
+
+// Temporal's sandbox has nothing of Node, so an import of it here fails the build.
+await build({
+  absWorkingDir: ROOT,
+  entryPoints: { 'temporal-workflow': 'engine/temporal/sdk/workflow.ts' },
+  outdir: DIST,
+  bundle: true,
+  format: 'esm',
+  platform: 'browser',
+  target: 'es2023',
+  minifyWhitespace: true,
+  legalComments: 'none',
+  logLevel: 'warning',
+  external: ['@temporalio/workflow'],
+});
 
 const cli = join(DIST, 'cli.js');
 writeFileSync(cli, `#!/usr/bin/env node\n${readFileSync(cli, 'utf8')}`);

@@ -164,6 +164,16 @@ export const COMMANDS: readonly Command[] = [
     load: async () => (await import('./commands/mcp.ts')).mcp,
   },
   {
+    name: 'worker',
+    usage: '',
+    description: 'Execute the runs that tidegate serve hands to Temporal.',
+    options: {
+      server: value('The URL of tidegate serve. The default is server.url, or else this machine.'),
+      'max-runs': value('How many runs execute here at once. The default is server.max_runs.'),
+    },
+    load: async () => (await import('./commands/worker.ts')).worker,
+  },
+  {
     name: 'deliveries',
     usage: '[NAME]',
     description: 'List what reached the triggers, and what became of it.',

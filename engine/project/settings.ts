@@ -2,6 +2,7 @@ import type { Section } from '../contract/context.ts';
 import {
   anything,
   duration,
+  filePath,
   flag,
   type Infer,
   integer,
@@ -125,6 +126,39 @@ export const mcp = defineSection(
   ),
 );
 
+const temporalTls = object(
+  {},
+  {
+    ca: filePath("The certificate that signed the server's, in PEM."),
+    cert: filePath("This client's certificate, in PEM."),
+    key: filePath("This client's private key, in PEM."),
+    server_name: text("The name in the server's certificate, if the address has another."),
+  },
+);
+
+export const temporal = defineSection(
+  'temporal',
+  object(
+    {
+      namespace: text("Temporal's namespace.", { default: 'default', minLength: 1 }),
+      task_queue: text('Each project in a namespace needs its own.', { default: 'tidegate', minLength: 1 }),
+      heartbeat_timeout: duration('A worker that is silent for this long counts as dead.', { default: '30s' }),
+      rejoin_timeout: duration('How long a run waits for the worker that has its files.', { default: '5m' }),
+    },
+    {
+      address: text('HOST:PORT of Temporal. With it, workers execute the runs that tidegate serve admits.', {
+        pattern: '^[^/\\s]+$',
+      }),
+      api_key: text('An API key, as ${{ secrets.NAME }}.'),
+      tls: {
+        description: 'True, false, or certificates. The default is true with an API key, and otherwise false.',
+        anyOf: [{ type: 'boolean' }, temporalTls],
+      },
+    },
+    { description: 'Executes runs on many machines.', default: {} },
+  ),
+);
+
 export const ENGINE_SECTIONS: readonly Section[] = [
   repos,
   vars,
@@ -134,6 +168,7 @@ export const ENGINE_SECTIONS: readonly Section[] = [
   server,
   retention,
   notify,
+  temporal,
   mcp,
 ];
 

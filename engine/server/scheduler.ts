@@ -19,6 +19,8 @@ export class Scheduler {
   admitter: Admitter;
   /** Runs that any other trigger started are left to other processes. */
   onlyTrigger: string | undefined;
+  /** The supplier of new runs, when they are to execute somewhere else. */
+  handsOverTo: string | undefined;
   readonly #engine: Engine;
   readonly #log: Log;
   #lastWorkflow = '';
@@ -48,8 +50,9 @@ export class Scheduler {
    */
   admit(candidate: Candidate, keepSkipped = false): Admission {
     const engine = this.#engine;
-    const admitter =
+    const here =
       this.#hasRoom && !this.#hasBacklog ? { owner: engine.owner, claim: true, ...this.admitter } : this.admitter;
+    const admitter = this.handsOverTo ? { ...this.admitter, supplier: this.handsOverTo } : here;
     const admission = admit(engine.store, candidate, admitter);
     if (admission.outcome === 'skipped' && keepSkipped)
       return { ...admission, run: recordSkipped(engine.store, candidate, this.admitter, admission.run).id };

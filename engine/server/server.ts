@@ -1,5 +1,5 @@
 import type { Project } from '../project/project.ts';
-import { sectionOf, server } from '../project/settings.ts';
+import { sectionOf, server, temporal } from '../project/settings.ts';
 import { atMost } from '../system/timer.ts';
 import { Guard, loadToken } from './http/guard.ts';
 import { type Listener, listen } from './http/listener.ts';
@@ -49,6 +49,9 @@ export async function startServer(project: Project, options: ServerOptions): Pro
   service.mcp = new McpEndpoint(service, options.mcp);
   const listeners: Listener[] = [];
   try {
+    // Workers have no services but their own, so the runs of a program that supplies some stay with it.
+    const hasWorkers = !options.services && sectionOf(service.runtime.config, temporal).address !== undefined;
+    const dispatcher = hasWorkers && (await (await import('../temporal/serve/dispatcher.ts')).Dispatcher.open(service));
     const site = {
       service,
       guard: new Guard(service, await loadToken(service), host),
@@ -65,6 +68,7 @@ export async function startServer(project: Project, options: ServerOptions): Pro
     if (hooks) listeners.push(await listen(site, HOOK_ROUTES, hooks.host, hooks.port));
     await service.arm(main.url.replace(/\/\/(0\.0\.0\.0|\[::\])/, '//127.0.0.1'));
     await service.begin();
+    if (dispatcher) dispatcher.begin(service.scheduler.admitter.baseUrl);
     return { ...site, url: main.url, hooksUrl: listeners[1]?.url, close: () => stop(service, listeners) };
   } catch (error) {
     await stop(service, listeners);

@@ -1,0 +1,36 @@
+// What a worker asks of `serve`.
+import type { Entry, LogLine } from '../../run/journal.ts';
+import type { Json } from '../../values/json.ts';
+import type { Lap, Leave, News, Next, Opening, Ticket } from '../protocol.ts';
+
+export const WORKER_PATH = '/api/worker';
+/** A worker and `serve` must be the same build, since plans and journal entries pass between them as they are. */
+export const BUILD_HEADER = 'x-tidegate-build';
+
+/** The journal entry that ties a run to the worker that has its files or its browser page. */
+export const TIE_PATH = '!memo:worker';
+export type Tie = { worker: string };
+
+export type Write =
+  /** `files` has the content of each artifact, in base64. */
+  { entry: Entry; files?: (string | null)[] } | { line: LogLine };
+
+/** Sets a workflow's value if it is still `previous`, which is empty for none, and with it the step's memo of that. */
+export type Swap = { workflow: string; key: string; value: Json; previous: Json[]; entries: Entry[] };
+
+/** Batches are numbered, so that one whose reply was lost can be sent again. */
+export type Batch = Lap & { fence: number; batch: number; writes: Write[]; swap?: Swap; leave?: Leave };
+
+export type Claimed = Omit<Opening, 'worker' | 'quick' | 'hasResources'> & { project: string };
+
+export interface Calls {
+  hello(request: object): object;
+  claim(request: Ticket & Lap & { claimant: string }): Claimed | Next;
+  write(request: Batch): { isStale?: boolean; next?: Next };
+  news(request: { run: string; paths: string[] }): News;
+  state(request: { workflow: string; key: string }): Json[];
+  deposit(request: Lap & { text: string }): object;
+  withdraw(request: Lap & { sha256: string }): { text: string };
+  /** Those of these runs that retention has deleted. */
+  pruned(request: { runs: string[] }): string[];
+}

@@ -1,0 +1,174 @@
+import { writeFileSync } from 'node:fs';
+import { join, win32 } from 'node:path';
+import { sha256 } from '../../contract/hash.ts';
+import { claim, requeueAbandoned } from '../../run/durable/claim.ts';
+import type { Engine } from '../../run/durable/engine.ts';
+import { LEASE_MS } from '../../run/durable/owner.ts';
+import { endRun, factsOf, parkRun, releaseRun } from '../../run/durable/stay.ts';
+import type { Entry } from '../../run/journal.ts';
+import { takenOver } from '../../store/journal.ts';
+import type { HaltRequest, RunRow } from '../../store/runs.ts';
+import type { Store } from '../../store/store.ts';
+import { makePrivateDir } from '../../system/files.ts';
+import { formatDuration } from '../../values/duration.ts';
+import { Refusal } from '../../values/errors.ts';
+import type { Json } from '../../values/json.ts';
+import { type Lap, type Leave, type News, type Next, TEMPORAL, type Ticket } from '../protocol.ts';
+import { type Batch, type Calls, type Claimed, TIE_PATH, type Tie } from './calls.ts';
+import { Payloads } from './payloads.ts';
+
+/** The store's side of a run on a worker. Each claim raises the fence, so a worker that was given up writes nothing. */
+export class Desk implements Calls {
+  readonly #engine: Engine;
+  readonly #store: Store;
+  readonly #payloads: Payloads;
+
+  constructor(engine: Engine) {
+    this.#engine = engine;
+    this.#store = engine.store;
+    this.#payloads = new Payloads(engine.store);
+  }
+
+  hello(): object {
+    return {};
+  }
+
+  /** Call it in the write that changed the run's status. */
+  #changed(run: RunRow): RunRow {
+    if (run.status !== 'queued' && run.status !== 'running') this.#engine.onRest(run);
+    this.#store.db
+      .committed()
+      .then(() => this.#engine.announce(run))
+      .catch(() => {});
+    return run;
+  }
+
+  #tiedTo(run: RunRow): string | undefined {
+    return (this.#store.entries(run).get(TIE_PATH)?.output as Tie | undefined)?.worker;
+  }
+
+  #next(run: RunRow): Next {
+    if (run.ended_at !== null) return { next: 'done' };
+    const worker = this.#tiedTo(run);
+    return { next: run.status === 'waiting' ? 'rest' : 'again', wakeAt: run.wake_at ?? undefined, worker };
+  }
+
+  /** Not even `finally` runs, since it would run without the files that it is there to clean up. */
+  #strand(run: RunRow, worker: string, { rejoinMs }: Ticket): RunRow {
+    const lost = `The worker ${worker} has this run's files or browser page, and has been away for ${formatDuration(rejoinMs)}. Start it again with the same state folder and resume the run, or start a new run.`;
+    const { status, ...why }: HaltRequest = run.halt
+      ? JSON.parse(run.halt)
+      : { status: 'failed', code: 'worker_lost', message: lost };
+    const error = JSON.stringify({ step: '', ...why });
+    return this.#changed(this.#store.runs.end(run, { status, error, fence: run.fence + 1 }));
+  }
+
+  claim(request: Ticket & Lap & { claimant: string }): Claimed | Next {
+    const store = this.#store;
+    const owner = `@${TEMPORAL}/${request.claimant}/${request.epoch}`;
+    return store.db.write(() => {
+      let run = store.runs.get(request.run);
+      if (run?.supplier !== TEMPORAL || run.holds === 0) return { next: 'done' };
+      if (run.owner === owner) return this.#claimed(run);
+      this.#payloads.forget(run.id, request.epoch);
+      if (run.status === 'running') {
+        const lease_until = (request.lostAt ?? Date.now()) + LEASE_MS;
+        run = this.#changed(requeueAbandoned(store, { ...run, lease_until }));
+      }
+      if (run.ended_at !== null || (run.status === 'waiting' && (run.wake_at ?? Infinity) > Date.now()))
+        return this.#next(run);
+      const worker = this.#tiedTo(run) ?? request.claimant;
+      if (worker !== request.claimant) return this.#next(request.isOrphan ? this.#strand(run, worker, request) : run);
+      // Temporal watches the worker's heartbeat, so there is no lease to renew.
+      const claimed = store.runs.update(claim(store, run, owner), { lease_until: Number.MAX_SAFE_INTEGER });
+      return this.#claimed(this.#changed(claimed));
+    });
+  }
+
+  #claimed(run: RunRow): Claimed {
+    const store = this.#store;
+    return {
+      project: run.project,
+      fence: run.fence,
+      plan: store.plan(run.plan),
+      inputs: store.loadValue(run.id, run.inputs),
+      facts: factsOf(run, ''),
+      entries: store.entries(run).all({ outputs: true }),
+      pausedMs: run.paused_ms,
+      news: this.news({ run: run.id, paths: [] }),
+    };
+  }
+
+  /** An artifact is kept with the run, where receipts and the console look for it. */
+  #withFiles(run: RunRow, entry: Entry, files: readonly (string | null)[]): Entry {
+    const artifacts = entry.artifacts?.map((artifact, index) => {
+      const content = files[index];
+      if (typeof content !== 'string') return artifact;
+      const bytes = Buffer.from(content, 'base64');
+      const dir = makePrivateDir(join(this.#store.scratchDir(run.id), 'artifacts', sha256(bytes).slice(0, 16)));
+      const path = join(dir, win32.basename(artifact.path));
+      writeFileSync(path, bytes, { mode: 0o600, flush: true });
+      return { ...artifact, path };
+    });
+    return { ...entry, artifacts };
+  }
+
+  #leave(run: RunRow, leave: Leave): RunRow {
+    if (leave.kind === 'end') return endRun(this.#store, run, leave.result, this.#engine.runtime.secrets);
+    return leave.kind === 'park' ? parkRun(this.#store, run, leave.idle, leave.seen) : releaseRun(this.#store, run);
+  }
+
+  write(request: Batch): ReturnType<Calls['write']> {
+    const store = this.#store;
+    const { fence, batch, writes, swap, leave } = request;
+    return store.db.write(() => {
+      const run = store.runs.require(request.run);
+      if (run.fence !== fence) throw takenOver(run);
+      if (batch <= Number(this.#payloads.get(request, 'batch') ?? 0)) return { next: leave && this.#next(run) };
+      if (run.status !== 'running') throw takenOver(run);
+      if (swap && JSON.stringify(this.state(swap)) !== JSON.stringify(swap.previous)) return { isStale: true };
+      this.#payloads.set(request, 'batch', batch);
+      if (swap) store.state(swap.workflow).set(swap.key, swap.value);
+      const entries = store.entries(run);
+      // The last number is kept, since finding it means reading the whole journal.
+      let seq = Number(this.#payloads.get(request, 'seq') ?? entries.lastSeq());
+      for (const write of [...writes, ...(swap?.entries ?? []).map((entry) => ({ entry, files: undefined }))]) {
+        if ('line' in write) entries.log(write.line);
+        else entries.put(write.files ? this.#withFiles(run, write.entry, write.files) : write.entry, ++seq);
+      }
+      this.#payloads.set(request, 'seq', seq);
+      return { next: leave && this.#next(this.#changed(this.#leave(run, leave))) };
+    });
+  }
+
+  news({ run: id, paths }: { run: string; paths: string[] }): News {
+    // Under the write lock, so that the count of signals and the answers agree.
+    return this.#store.db.write(() => {
+      const run = this.#store.runs.require(id);
+      const entries = this.#store.entries(run);
+      const answers = paths.flatMap((path) => entries.get(path) ?? []).filter(({ status }) => status !== 'waiting');
+      return { halt: run.halt === null ? undefined : JSON.parse(run.halt), signals: run.signals, answers };
+    });
+  }
+
+  state({ workflow, key }: { workflow: string; key: string }): Json[] {
+    const value = this.#store.state(workflow).get(key);
+    return value === undefined ? [] : [value];
+  }
+
+  deposit(request: Lap & { text: string }): object {
+    this.#store.runs.require(request.run);
+    this.#payloads.set(request, sha256(request.text), request.text);
+    return {};
+  }
+
+  withdraw(request: Lap & { sha256: string }): { text: string } {
+    const text = this.#payloads.get(request, request.sha256);
+    if (typeof text === 'string') return { text };
+    throw new Refusal('not_found', `A value in the history of the run ${request.run} is no longer stored.`);
+  }
+
+  pruned({ runs }: { runs: string[] }): string[] {
+    return runs.filter((id) => !this.#store.runs.get(id));
+  }
+}

@@ -1,0 +1,111 @@
+import type { Entry, Journal, LogLine, StateStore } from '../../run/journal.ts';
+import { readIfPresent } from '../../system/files.ts';
+import type { Json } from '../../values/json.ts';
+import type { Lap, Leave, Next } from '../protocol.ts';
+import type { Batch, Write } from '../serve/calls.ts';
+import type { Link } from './link.ts';
+
+/** A batch is closed once it is this long. */
+const BATCH_LENGTH = 4 * 2 ** 20;
+
+/** A run's journal in `serve`'s store. It is read from memory, and written in numbered batches, one after the other. */
+export class RemoteJournal implements Journal {
+  readonly #link: Link;
+  readonly #lap: Lap & { fence: number };
+  readonly #lost: AbortController;
+  readonly #known = new Map<string, Entry>();
+  #open: { writes: Write[]; length: number } | undefined;
+  #last: Promise<unknown> = Promise.resolve();
+  #batches = 0;
+  /** Set while a swap collects the entries that must be written with it. */
+  #held: Entry[] | undefined;
+
+  /** `lost` is aborted when a write is refused, and nothing is written once it has been. */
+  constructor(link: Link, lap: Lap & { fence: number }, entries: readonly Entry[], lost: AbortController) {
+    this.#link = link;
+    this.#lap = lap;
+    this.#lost = lost;
+    for (const entry of entries) this.#keep(entry);
+  }
+
+  /** Replays are answered in the workflow, so a step's output is not needed here again. */
+  #keep(entry: Entry): void {
+    this.#known.set(entry.path, entry.kind === 'step' ? { ...entry, output: undefined } : entry);
+  }
+
+  #send(content: () => Pick<Batch, 'writes' | 'swap' | 'leave'>) {
+    const batch = ++this.#batches;
+    const sending = this.#last.then(() =>
+      this.#link.call('write', { ...this.#lap, batch, ...content() }, this.#lost.signal),
+    );
+    this.#last = sending.catch((error) => this.#lost.abort(error));
+    return sending;
+  }
+
+  #write(write: Write): void {
+    if (!this.#open || this.#open.length > BATCH_LENGTH) {
+      const batch = { writes: [], length: 0 };
+      this.#open = batch;
+      this.#send(() => {
+        if (this.#open === batch) this.#open = undefined;
+        return { writes: batch.writes };
+      });
+    }
+    this.#open.writes.push(write);
+    this.#open.length += JSON.stringify(write).length;
+  }
+
+  get(path: string): Entry | undefined {
+    return this.#known.get(path);
+  }
+
+  refresh(path: string): Entry | undefined {
+    return this.get(path);
+  }
+
+  entries(): Iterable<Entry> {
+    return this.#known.values();
+  }
+
+  put(entry: Entry): void {
+    if (this.#held) return void this.#held.push(entry);
+    this.#keep(entry);
+    this.#write({ entry, files: entry.artifacts?.map(({ path }) => readIfPresent(path)?.toString('base64') ?? null) });
+  }
+
+  /** Takes in what a person has answered, which is in the store already. */
+  learn(answers: readonly Entry[]): void {
+    for (const entry of answers) this.#keep(entry);
+  }
+
+  log(line: LogLine): void {
+    this.#write({ line });
+  }
+
+  async committed(): Promise<void> {
+    await this.#last;
+  }
+
+  async #swap(workflow: string, key: string, value: Json, remember: (previous: Json | undefined) => void) {
+    for (;;) {
+      const previous = await this.#link.call('state', { workflow, key }, this.#lost.signal);
+      const entries: Entry[] = [];
+      this.#held = entries;
+      remember(previous[0]);
+      this.#held = undefined;
+      const { isStale } = await this.#send(() => ({ writes: [], swap: { workflow, key, value, previous, entries } }));
+      if (!isStale) return this.learn(entries);
+    }
+  }
+
+  get state(): StateStore {
+    return {
+      get: async (workflow, key) => (await this.#link.call('state', { workflow, key }, this.#lost.signal))[0],
+      swap: (workflow, key, value, remember) => this.#swap(workflow, key, value, remember),
+    };
+  }
+
+  async leave(leave: Leave): Promise<Next> {
+    return (await this.#send(() => ({ writes: [], leave }))).next ?? { next: 'again' };
+  }
+}
