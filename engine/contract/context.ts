@@ -68,6 +68,8 @@ export interface Services {
   /** Runs are taken only by a process whose services have the same name. */
   name: string;
   secret?(name: string): Promise<string | undefined>;
+  /** Where triggers fire on another machine: writes a file in its state folder. The path starts with a family's name. */
+  share?(path: readonly string[], text: string): Promise<unknown>;
   model?(request: ModelRequest, signal: AbortSignal): Promise<ModelReply>;
   agent?(task: { prompt: string; cwd: string }, onText: (text: string) => void, signal: AbortSignal): Promise<string>;
 }

@@ -5,16 +5,17 @@ import writeFileAtomic from 'write-file-atomic';
 import { sha256 } from '../../engine/contract/hash.ts';
 import { codeOf, type ProjectContext } from '../../engine/contract/index.ts';
 
-type Place = Pick<ProjectContext, 'stateDir'>;
+type Place = Pick<ProjectContext, 'stateDir' | 'services'>;
 
-const fileOf = (what: string, { stateDir }: Place): string =>
-  join(stateDir, 'forge', 'own', sha256(what.toLowerCase()).slice(0, 32));
+const pathOf = (what: string): string[] => ['forge', 'own', sha256(what.toLowerCase()).slice(0, 32)];
+const fileOf = (what: string, { stateDir }: Place): string => join(stateDir, ...pathOf(what));
 
 /** Call it before the write, whose event may arrive ahead of its answer. */
 export async function noteOwn(what: string, value: string, place: Place): Promise<void> {
   const file = fileOf(what, place);
   await mkdir(dirname(file), { recursive: true, mode: 0o700 });
   await writeFileAtomic(file, value);
+  await place.services.share?.(pathOf(what), value);
 }
 
 export function ownNote(what: string, place: Place): Promise<string | undefined> {

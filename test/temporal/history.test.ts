@@ -1,6 +1,8 @@
 import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
+import { remoteWithCheckout } from '../git/repos.ts';
 import { until } from '../support/project.ts';
 import { cluster, startTemporal } from '../support/temporal.ts';
 
@@ -32,6 +34,9 @@ const project = temporal.project({
     steps:
       - { id: turns, each: "\${{ range(40) }}", limit: 2, turn: }
     outputs: { turns: "\${{ steps.turns.map(one, one.turn).sort() }}" }`,
+  'workflows/push.yml': `
+    inputs: { dir: { type: string } }
+    steps: [{ git.push: { dir: "\${{ inputs.dir }}", branch: fix } }]`,
   'workflows/nap.yml': 'steps: [{ sleep: 14s }]',
   'workflows/shot.yml': 'steps: [{ id: shot, shot: }]',
   'steps/turn.mjs': `
@@ -66,7 +71,17 @@ test('values far past the payload limit go to steps, through a replay and into t
 });
 
 test('an each of 10,000 items goes on through several histories', async () => {
-  const { run, outputs } = await server.run('many');
+  const run = await server.start('many');
+  // One request would give up after five minutes, which a loaded machine may need.
+  const { outputs } = await until(
+    async () => {
+      await sleep(500);
+      const one = await server.get(`/api/runs/${run}`);
+      return one.ended_at && one;
+    },
+    'the 10,000 items',
+    480_000,
+  );
   assert.equal(outputs, { sum: 49_995_000 });
   assert.ok((await temporal.history(run)).executions.length > 2);
 });
@@ -84,6 +99,11 @@ test("a step's artifact reaches serve, where the receipt can be verified", async
   assert.equal([path.startsWith(project.home), readFileSync(path, 'utf8')], [true, 'a picture']);
   writeFileSync(project.path('receipt.json'), (await project.cli('receipt', run)).stdout);
   assert.is((await project.cli('verify', 'receipt.json')).code, 0);
+});
+
+test("serve learns of a worker's push, so that its trigger can tell it from a person's", async () => {
+  assert.is((await server.run('push', { dir: remoteWithCheckout().checkout })).status, 'succeeded');
+  assert.is(readdirSync(`${project.stateDir}/forge/own`).length, 1);
 });
 
 test('a long sleep is a timer, and the values of closed histories are deleted', async () => {

@@ -1,6 +1,6 @@
 import { once } from 'node:events';
 import { sectionOf, server, temporal } from '../../project/settings.ts';
-import { Runtime } from '../../run/runtime.ts';
+import { LOCAL_SERVICES, Runtime } from '../../run/runtime.ts';
 import { TOKEN_VARIABLE, tokenFile } from '../../server/http/guard.ts';
 import { createLog, type Log } from '../../server/log.ts';
 import { readIfPresent } from '../../system/files.ts';
@@ -33,7 +33,10 @@ async function linkOf(invocation: Invocation, runtime: Runtime, log: Log): Promi
 
 export async function worker(invocation: Invocation): Promise<number> {
   const { project } = invocation;
-  const runtime = new Runtime(project, await project.config());
+  const runtime: Runtime = new Runtime(project, await project.config(), {
+    ...LOCAL_SERVICES,
+    share: (path, text) => link.call('share', { path, text }),
+  });
   if (!sectionOf(runtime.config, temporal).address)
     throw new Refusal('invalid', 'A worker takes its runs from Temporal. Set temporal.address in tidegate.yml.');
   const { max_runs, drain } = sectionOf(runtime.config, server);

@@ -31,6 +31,7 @@ export interface Calls {
   state(request: { workflow: string; key: string }): Json[];
   deposit(request: Lap & { text: string }): object;
   withdraw(request: Lap & { sha256: string }): { text: string };
+  share(request: { path: readonly string[]; text: string }): object;
   /** Those of these runs that retention has deleted. */
   pruned(request: { runs: string[] }): string[];
 }

@@ -1,5 +1,6 @@
 import { writeFileSync } from 'node:fs';
-import { join, win32 } from 'node:path';
+import { dirname, join, win32 } from 'node:path';
+import writeAtomically from 'write-file-atomic';
 import { sha256 } from '../../contract/hash.ts';
 import { claim, requeueAbandoned } from '../../run/durable/claim.ts';
 import type { Engine } from '../../run/durable/engine.ts';
@@ -166,6 +167,16 @@ export class Desk implements Calls {
     const text = this.#payloads.get(request, request.sha256);
     if (typeof text === 'string') return { text };
     throw new Refusal('not_found', `A value in the history of the run ${request.run} is no longer stored.`);
+  }
+
+  share({ path, text }: { path: readonly string[]; text: string }): object {
+    const isOfFamily = path.length > 1 && Object.hasOwn(this.#engine.runtime.project.catalog.families, path[0] ?? '');
+    if (!isOfFamily || !path.every((name) => /^[\w-]+$/.test(name)))
+      throw new Refusal('invalid', `"${path.join('/')}" is no plain path in the folder of a family.`);
+    const file = join(this.#store.dir, ...path);
+    makePrivateDir(dirname(file));
+    writeAtomically.sync(file, text);
+    return {};
   }
 
   pruned({ runs }: { runs: string[] }): string[] {

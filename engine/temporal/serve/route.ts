@@ -5,7 +5,7 @@ import { build } from '../../system/package.ts';
 import { Refusal } from '../../values/errors.ts';
 import { BUILD_HEADER, WORKER_PATH } from './calls.ts';
 
-const CALLS = ['hello', 'claim', 'write', 'news', 'state', 'deposit', 'withdraw', 'pruned'] as const;
+const CALLS = ['hello', 'claim', 'write', 'news', 'state', 'deposit', 'withdraw', 'share', 'pruned'] as const;
 
 /** How workers reach the store. It is between two copies of one build, so it is no part of the public API. */
 export const WORKER_ROUTE: Route = {
