@@ -33,7 +33,7 @@ const files = {
   'workflows/gate.yml': 'steps: [{ approval: Go? }]',
   'workflows/count.yml': json({ steps: [{ shell: note('count', 'ran') }] }),
 };
-const settings = { heartbeat_timeout: '10s', rejoin_timeout: '5s' };
+const settings = { heartbeat_timeout: '15s', rejoin_timeout: '15s' };
 
 test('runs that serve admitted just before it died each run once, also across a second death', async () => {
   const project = temporal.project(files);

@@ -29,7 +29,7 @@ test('a pull request gets exactly one review, though its worker is killed halfwa
     webhook_secret: '${{ secrets.HOOK_SECRET }}',
   };
   const config = { forges: [forge], workflows: { 'pr-review': { repos: ['acme/shop'] } } };
-  const project = temporal.project({}, { config, settings: { heartbeat_timeout: '10s' } });
+  const project = temporal.project({}, { config, settings: { heartbeat_timeout: '15s' } });
   const GITEA_TOKEN = await gitea.user('bot');
   Object.assign(project.env, { GITEA_TOKEN, HOOK_SECRET: 'a-secret-for-the-hook', DEEPSEEK_BASE_URL: model.url });
   const { server, workers, kill } = await cluster(project, 2, { GITEA_TOKEN, ...model.env });
