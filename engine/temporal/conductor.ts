@@ -137,7 +137,7 @@ export class Conductor {
 
   #perform(call: StepCall, scope: Scope): Promise<Outcome> {
     const earlier = this.#entries.get(call.path);
-    const known = earlier && replayed(earlier, journaledArgs(JSON.stringify(call.args)));
+    const known = earlier && replayed(earlier, call.action, journaledArgs(JSON.stringify(call.args)));
     if (known || scope.halt) return Promise.resolve(known ?? { status: 'halted' });
     const id = this.#calls++;
     return new Promise((done) => {

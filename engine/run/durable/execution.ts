@@ -1,4 +1,3 @@
-import { isWrite } from '../../contract/step.ts';
 import { StoredJournal } from '../../store/journal.ts';
 import type { HaltRequest, RunRow } from '../../store/runs.ts';
 import type { Store } from '../../store/store.ts';
@@ -12,8 +11,17 @@ import { HELD_WITH_RESOURCES_MS, type Idle, type JournalHost } from '../journal-
 import { localHost } from '../local-host.ts';
 import { Resources } from '../resources.ts';
 import type { Runtime } from '../runtime.ts';
-import { bodyMarkerOf } from '../step/context.ts';
-import { closeEntries, endRun, factsOf, legacyOf, parkRun, releaseRun } from './stay.ts';
+import {
+  closeEntries,
+  endBackground,
+  endMarked,
+  endRun,
+  factsOf,
+  isCutOff,
+  legacyOf,
+  parkRun,
+  releaseRun,
+} from './stay.ts';
 
 export interface ExecutionSetting {
   store: Store;
@@ -23,9 +31,6 @@ export interface ExecutionSetting {
   /** Called in the write in which the run ends or starts to wait. */
   onRest?(run: RunRow): void;
 }
-
-const endMarked = async (markers: readonly string[]): Promise<void> =>
-  (await import('../../system/process-tree.ts')).endProcesses(markers);
 
 /** One stay of a run in this process: from its claim until it ends, starts to wait, or is lost. */
 export class Execution {
@@ -98,10 +103,7 @@ export class Execution {
       { run: this.#facts, inputs, scope: this.#scope, cleanup: this.#cleanup, cause },
       this.#host,
     );
-    const isCutOff = result.status === 'cancelled' || result.error?.code === 'timeout';
-    // Steps that had finished may have left processes in the background.
-    if (isCutOff && isWrite(plan.effect) && !this.#isLost && !this.#isCutShort)
-      await endMarked([bodyMarkerOf(this.run.id)]);
+    if (isCutOff(plan, result) && !this.#isLost && !this.#isCutShort) await endBackground(this.run.id);
     return result;
   }
 

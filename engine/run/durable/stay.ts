@@ -1,11 +1,13 @@
 // How a run's stay with one owner begins and ends, whether that owner is this process or a worker.
+import { isWrite } from '../../contract/step.ts';
 import type { RunRow } from '../../store/runs.ts';
 import type { Store } from '../../store/store.ts';
+import type { Plan } from '../../workflow/plan.ts';
 import type { RunFacts, RunResult } from '../interpreter/workflow.ts';
 import type { Entry } from '../journal.ts';
 import type { Idle } from '../journal-host.ts';
 import type { Secrets } from '../secrets.ts';
-import { markerOf } from '../step/context.ts';
+import { bodyMarkerOf, markerOf } from '../step/context.ts';
 
 export function factsOf(run: RunRow, dir: string): RunFacts {
   const started_at = new Date(run.started_at ?? run.created_at).toISOString();
@@ -21,6 +23,15 @@ export function legacyOf(id: string, entries: Iterable<Entry>): { tokens: number
   }
   return legacy;
 }
+
+export const endMarked = async (markers: readonly string[]): Promise<void> =>
+  (await import('../../system/process-tree.ts')).endProcesses(markers);
+
+/** Steps that had finished before a cancel or a timeout may have left processes in the background. */
+export const isCutOff = (plan: Plan, { status, error }: RunResult): boolean =>
+  (status === 'cancelled' || error?.code === 'timeout') && isWrite(plan.effect);
+
+export const endBackground = (id: string): Promise<void> => endMarked([bodyMarkerOf(id)]);
 
 /** Nothing of a run that ends is still running or waiting. */
 export function closeEntries(entries: Iterable<Entry>, put: (entry: Entry) => void): void {

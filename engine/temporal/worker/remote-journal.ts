@@ -25,12 +25,7 @@ export class RemoteJournal implements Journal {
     this.#link = link;
     this.#lap = lap;
     this.#lost = lost;
-    for (const entry of entries) this.#keep(entry);
-  }
-
-  /** Replays are answered in the workflow, so a step's output is not needed here again. */
-  #keep(entry: Entry): void {
-    this.#known.set(entry.path, entry.kind === 'step' ? { ...entry, output: undefined } : entry);
+    this.learn(entries);
   }
 
   #send(content: () => Pick<Batch, 'writes' | 'swap' | 'leave'>) {
@@ -69,13 +64,13 @@ export class RemoteJournal implements Journal {
 
   put(entry: Entry): void {
     if (this.#held) return void this.#held.push(entry);
-    this.#keep(entry);
+    this.#known.set(entry.path, entry);
     this.#write({ entry, files: entry.artifacts?.map(({ path }) => readIfPresent(path)?.toString('base64') ?? null) });
   }
 
-  /** Takes in what a person has answered, which is in the store already. */
-  learn(answers: readonly Entry[]): void {
-    for (const entry of answers) this.#keep(entry);
+  /** Takes in entries that are in the store already, such as a person's answer. */
+  learn(entries: readonly Entry[]): void {
+    for (const entry of entries) this.#known.set(entry.path, entry);
   }
 
   log(line: LogLine): void {

@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { isAbsolute, join, relative } from 'node:path';
-import { closeEntries, legacyOf } from '../../run/durable/stay.ts';
+import { closeEntries, endBackground, endMarked, isCutOff, legacyOf } from '../../run/durable/stay.ts';
 import type { StepCall } from '../../run/interpreter/host.ts';
 import { Scope } from '../../run/interpreter/scope.ts';
 import type { RunResult } from '../../run/interpreter/workflow.ts';
@@ -73,7 +73,7 @@ export class Stay {
     const { facts, plan, entries } = this.#claimed;
     const { tokens, markers } = legacyOf(facts.id, entries);
     this.#setting.budget.spent = tokens;
-    if (markers.length > 0) await (await import('../../system/process-tree.ts')).endProcesses(markers);
+    if (markers.length > 0) await endMarked(markers);
     await this.#place.runtime.prepare(plan);
     if (!plan.scratch) return;
     makePrivateDir(facts.dir);
@@ -104,7 +104,9 @@ export class Stay {
     const ended = performStep(this.#setting, this.#localised(call), scope);
     this.#running.set(id, { scope, ended });
     const outcome = await ended.finally(() => this.#running.delete(id));
-    return { id, outcome, entry: this.#journal.get(call.path) };
+    const entry = this.#journal.get(call.path);
+    // The outcome has the output already.
+    return { id, outcome, entry: entry && { ...entry, output: undefined } };
   }
 
   async #leave(leave: Leave): Promise<void> {
@@ -112,6 +114,7 @@ export class Stay {
     this.isReleased = leave.kind === 'release';
     if (!this.isReleased) await resources.close();
     if (leave.kind !== 'end') return this.#resolve(await this.#journal.leave(leave));
+    if (isCutOff(this.#claimed.plan, leave.result)) await endBackground(this.#claimed.facts.id);
     closeEntries(this.#journal.entries(), (entry) => this.#journal.put(entry));
     // `serve` masks the result too, but it may not know the secrets that are known here.
     const { status, ...rest } = leave.result;
