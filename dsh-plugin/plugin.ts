@@ -2,6 +2,7 @@ import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
 import type { Handlers } from '../engine/embed/channel.ts';
 import type { HostMethods, SlashCommand } from '../engine/embed/protocol.ts';
+import { pause } from '../engine/system/timer.ts';
 import { StepError } from '../engine/values/errors.ts';
 import { messageFor, need, register } from './adapter.ts';
 import { Agents } from './agents.ts';
@@ -13,6 +14,8 @@ import { handle, LOOPBACK, PREFIX } from './routes.ts';
 import { settingsFrom } from './settings.ts';
 import { Supervisor } from './supervisor.ts';
 import { offer } from './tools.ts';
+
+const SHUTDOWN_MS = 2000;
 
 function userDir(): string {
   const home = process.env.DSH_HOME?.trim().replace(/^~(?=[\\/]|$)/, homedir) || join(homedir(), '.dsh');
@@ -32,6 +35,8 @@ function supplies(
     async agent(task, call) {
       const { outcome, text } = await agents.run(task, call);
       if (outcome === 'completed') return text;
+      // A DSH that shuts down stops its agents too. The run must then be put away for the next start, and not fail.
+      await pause(SHUTDOWN_MS);
       throw new StepError('agent_failed', `DSH's agent did not finish: its turn ended as ${outcome}.`);
     },
     async ask({ session, ...question }, { signal }) {

@@ -1,6 +1,6 @@
 import { type ChildProcess, fork } from 'node:child_process';
 import { closeSync, mkdirSync, openSync, renameSync, statSync } from 'node:fs';
-import { join } from 'node:path';
+import { join, resolve } from 'node:path';
 import { type Caller, Channel, type Handlers, type Message } from '../engine/embed/channel.ts';
 import type { EngineMethods, HostMethods, Options } from '../engine/embed/protocol.ts';
 import { DIST_DIR } from '../engine/system/package.ts';
@@ -62,7 +62,9 @@ export class Supervisor {
       renameSync(this.#log, `${this.#log}.1`);
     const log = openSync(this.#log, 'a', 0o600);
     try {
-      const options = { cwd: userDir, execArgv: [], windowsHide: true };
+      const home = process.env.TIDEGATE_HOME;
+      const env = { ...process.env, TIDEGATE_HOME: home && resolve(home) };
+      const options = { cwd: userDir, env, execArgv: [], windowsHide: true };
       return fork(join(DIST_DIR, 'embed.js'), [JSON.stringify(this.#options)], {
         ...options,
         stdio: ['ignore', log, log, 'ipc'],

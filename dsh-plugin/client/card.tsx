@@ -23,7 +23,6 @@ function useCard({ commandId, outcome }: CommandNode) {
   const [problem, setProblem] = useState<string>();
   const [done, setDone] = useState<CardAction[]>([]);
   const isAnswered = outcome !== null;
-  // biome-ignore lint/correctness/useExhaustiveDependencies: each action starts the polling again.
   useEffect(() => {
     let timer: ReturnType<typeof setTimeout> | undefined;
     let isShown = true;

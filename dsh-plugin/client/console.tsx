@@ -48,7 +48,8 @@ function useServer(session: string | undefined): { url?: string; token?: string;
   return server;
 }
 
-export type View = { path: string };
+/** With `isUsers`, it is in the console of the user's own folder, where webhooks and MCP clients start their runs. */
+export type View = { path: string; isUsers?: boolean };
 
 function Frame({ url, token, view }: { url: string; token: string; view: View }): ReactElement {
   const frame = useRef<HTMLIFrameElement>(null);
@@ -56,24 +57,25 @@ function Frame({ url, token, view }: { url: string; token: string; view: View })
     () =>
       `${url}${view.path}${view.path.includes('?') ? '&' : '?'}${new URLSearchParams({ theme: themeName(), token })}`,
   );
+  const [loads, setLoads] = useState(0);
+  const opened = useRef(view);
   useEffect(() => {
-    const paint = (): void => frame.current?.contentWindow?.postMessage(themeMessage(), url);
     const onMessage = ({ source, data }: MessageEvent): void => {
-      if (source === frame.current?.contentWindow && data?.type === 'tidegate:ready') paint();
+      if (source === frame.current?.contentWindow && data?.type === 'tidegate:ready') setLoads((count) => count + 1);
     };
-    const observer = new MutationObserver(paint);
-    observer.observe(document.body, { attributes: true });
     addEventListener('message', onMessage);
-    return () => {
-      observer.disconnect();
-      removeEventListener('message', onMessage);
-    };
-  }, [url]);
-  const first = useRef(view);
+    return () => removeEventListener('message', onMessage);
+  }, []);
   useEffect(() => {
-    if (view !== first.current)
-      frame.current?.contentWindow?.postMessage({ type: 'tidegate:open', path: view.path }, url);
-  }, [view, url]);
+    if (loads === 0) return undefined;
+    const send = (message: object): void => frame.current?.contentWindow?.postMessage(message, url);
+    const observer = new MutationObserver(() => send(themeMessage()));
+    observer.observe(document.body, { attributes: true });
+    send(themeMessage());
+    if (view !== opened.current) send({ type: 'tidegate:open', path: view.path });
+    opened.current = view;
+    return () => observer.disconnect();
+  }, [loads, view, url]);
   return <iframe ref={frame} title="Tidegate console" src={src} allow="clipboard-write" />;
 }
 

@@ -43,6 +43,7 @@ function OpenPanel({ shell, view }: { shell: Shell; view: View }): ReactElement 
   const panel = useRef<HTMLElement>(null);
   const [width, setWidth] = useState(() => clamped(Number(localStorage.getItem(STORED)) || USUAL));
   const session = useValue(shell.sessions).current;
+  const shown = view.isUsers ? undefined : session;
   useRoom(panel, width, shell);
   const resize = (percent: number): void => {
     setWidth(clamped(percent));
@@ -68,6 +69,14 @@ function OpenPanel({ shell, view }: { shell: Shell; view: View }): ReactElement 
         }}
       />
       <header>
+        <select
+          aria-label="Project"
+          value={view.isUsers ? 'user' : 'workspace'}
+          onChange={({ target }) => shell.view.set({ path: '/', isUsers: target.value === 'user' })}
+        >
+          <option value="workspace">This workspace</option>
+          <option value="user">Your Tidegate folder</option>
+        </select>
         <button
           type="button"
           onClick={() => shell.view.set({ path: `/browser?owner=${encodeURIComponent(session ?? '')}` })}
@@ -78,7 +87,7 @@ function OpenPanel({ shell, view }: { shell: Shell; view: View }): ReactElement 
           ✕
         </button>
       </header>
-      <Console session={session} view={view} />
+      <Console key={shown} session={shown} view={view} />
     </aside>
   );
 }

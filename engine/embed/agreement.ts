@@ -12,6 +12,8 @@ import { canonical } from '../values/json.ts';
 import { LIMITS } from '../values/limits.ts';
 
 const MOST_FILES = 2000;
+/** Checking each workflow asks again whether all are agreed to. One look serves for less time than a reload waits. */
+const LOOK_MS = 50;
 const FOLDERS = ['workflows', 'steps'];
 const DOTENV = '.env';
 
@@ -70,6 +72,7 @@ function differences(before: Content, after: Content): string[] {
 export class Agreement {
   readonly #folders: Folders;
   readonly #file: string;
+  #look: { record: string; changed: string[]; at: number } | undefined;
 
   constructor(folders: Folders) {
     this.#folders = folders;
@@ -103,9 +106,15 @@ export class Agreement {
   }
 
   #holds(isPart: (path: string) => boolean): boolean {
-    const { agreed } = this.read();
+    const record = readIfPresent(this.#file)?.toString() ?? '{}';
     try {
-      return agreed !== undefined && !differences(agreed, contentOf(this.#folders.projectDir)).some(isPart);
+      if (this.#look?.record !== record || performance.now() - this.#look.at > LOOK_MS) {
+        const { agreed }: Decision = JSON.parse(record);
+        if (agreed === undefined) return false;
+        const changed = differences(agreed, contentOf(this.#folders.projectDir));
+        this.#look = { record, changed, at: performance.now() };
+      }
+      return !this.#look.changed.some(isPart);
     } catch {
       // `review` reports why the files cannot be read.
       return false;

@@ -12,6 +12,7 @@ const SHOWN_STEPS = 6;
 const RECENT_ENTRIES = 200;
 const SHOWN_CHARACTERS = 100_000;
 const KEPT_CARDS = 5000;
+const CUT_SHORT: Reply = { ok: false, text: 'Tidegate stopped before this command was through. Type it again.' };
 
 /** What a command came to: some words, or a run. */
 export type Outcome = { reply: Reply; run?: string };
@@ -44,8 +45,8 @@ function runCard(store: Store, run: RunRow): NonNullable<Card['run']> {
 /** Remembers what each command came to, since the host's session log takes no events of ours. */
 export class Cards {
   readonly #workspaces: Workspaces;
-  /** Commands that wait for an answer. */
-  readonly #pending = new Set<string>();
+  /** The cards that are not in the store: those of commands that wait for an answer, and those that it could not take. */
+  readonly #unkept = new Map<string, Card>();
   readonly #attended = new Map<string, AbortController>();
 
   constructor(workspaces: Workspaces) {
@@ -57,15 +58,20 @@ export class Cards {
   }
 
   async keep(id: string, chat: Chat, work: Promise<Outcome>): Promise<Reply> {
-    this.#pending.add(id);
+    this.#unkept.set(id, { live: true });
+    const store = async (kept: Outcome): Promise<void> =>
+      (await this.#items()).set(id, { ...chat, ...kept } satisfies Kept);
+    const noted = store({ reply: CUT_SHORT }).catch(() => {});
     const outcome = await work.catch((error): Outcome => ({ reply: { ok: false, text: messageOf(error) } }));
     try {
-      (await this.#items()).set(id, { ...chat, ...outcome } satisfies Kept);
+      await noted;
+      await store(outcome);
+      this.#unkept.delete(id);
       if (outcome.run) this.attend(await this.#workspaces.open(chat.dir), outcome.run, chat, true);
     } catch (error) {
+      this.#unkept.set(id, { live: false, reply: outcome.reply });
       write(`A command's card cannot be kept. ${messageOf(error)}`);
     }
-    this.#pending.delete(id);
     return outcome.reply;
   }
 
@@ -92,7 +98,8 @@ export class Cards {
   }
 
   async view(id: string): Promise<Card> {
-    if (this.#pending.has(id)) return { live: true };
+    const unkept = this.#unkept.get(id);
+    if (unkept) return unkept;
     const { kept, workspace, run } = await this.#find(id);
     if (!kept || !workspace || !run) return { live: false, reply: kept?.reply };
     if (run.ended_at === null) this.attend(workspace, run.id, kept);

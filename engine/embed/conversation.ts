@@ -46,7 +46,7 @@ export class Conversation {
   async complete(
     schema: Schema,
     given: JsonObject,
-    choices?: (field: Schema) => Promise<Pick<ChatQuestion, 'options' | 'detail'> | undefined>,
+    choices?: (field: Schema) => Promise<ChatQuestion | undefined>,
   ): Promise<JsonObject> {
     const values = { ...given };
     for (const name of schema.required?.filter((key) => !Object.hasOwn(given, key)) ?? []) {

@@ -17,8 +17,24 @@ const GOES_ON: Reply = { ok: true, text: 'Getting ready.' };
 const options: Options = JSON.parse(process.argv[2] ?? '');
 const report = (error: unknown): void => write((error instanceof Error && error.stack) || messageOf(error));
 
+let isServing = false;
+let lastProblem = '';
+
+/** It fails while the user's config has mistakes, and each ping tries again. */
+function serve(): void {
+  if (isServing) return;
+  isServing = true;
+  workspaces
+    .reopen()
+    .then(() => cards.prune())
+    .catch((error) => {
+      if (messageOf(error) !== lastProblem) write(messageOf(error));
+      [isServing, lastProblem] = [false, messageOf(error)];
+    });
+}
+
 const handlers: Handlers<EngineMethods> = {
-  ping() {},
+  ping: () => options.port !== undefined && serve(),
   async command({ id, name, isTrigger, text, ...chat }) {
     const talk = new Conversation(workspaces, chat);
     const command = isTrigger ? undefined : COMMANDS[name];
@@ -53,9 +69,3 @@ process.once('disconnect', async () => {
   process.exit(0);
 });
 if (!process.connected) process.exit(0);
-
-if (options.port !== undefined)
-  workspaces
-    .reopen()
-    .then(() => cards.prune())
-    .catch(report);

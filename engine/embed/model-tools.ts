@@ -30,7 +30,7 @@ function refuseOutside(dir: string, path: string): void {
 function refuseUnfit(step: StepInfo, args: JsonObject, dir: string): void {
   if (WITHHELD_ARGUMENT in args) throw new Refusal('forbidden', 'Browser profiles are for workflows only.');
   mapStrings(args, (text, at) => {
-    if (schemaAt(step.input, at).role === 'path') refuseOutside(dir, text);
+    if ([at, at.slice(0, -1)].some((place) => schemaAt(step.input, place).role === 'path')) refuseOutside(dir, text);
     return text;
   });
 }

@@ -29,7 +29,8 @@ export function offeredSteps({ steps }: Pick<Catalog, 'steps'>): Catalog['steps'
   );
 }
 
-/** Every request to the model pays for the list, so an argument that several tools share is described once. */
+/** Every request to the model pays for the list, so an argument that several tools share is described once, and
+ * `timeout`, which most have, is left to the browser's skill. */
 function compact(schema: Schema, said: Set<string>, name = ''): Schema {
   const saying = `${name} ${schema.description}`;
   const kept = Object.entries(schema).filter(
@@ -39,7 +40,7 @@ function compact(schema: Schema, said: Set<string>, name = ''): Schema {
       !(Array.isArray(value) && !value.length),
   );
   said.add(saying);
-  const { [WITHHELD_ARGUMENT]: _, ...fields } = schema.properties ?? {};
+  const { [WITHHELD_ARGUMENT]: _, timeout: _timeout, ...fields } = schema.properties ?? {};
   return {
     ...Object.fromEntries(kept),
     ...(schema.properties && { properties: mapValues(fields, (field, key) => compact(field, said, key)) }),

@@ -87,7 +87,7 @@ export class Workspaces {
     const options: ServerOptions = {
       write,
       services: this.#services,
-      mcp: { enabled: isUsers && this.options.mcp, tools: this.#hostTools },
+      mcp: { enabled: this.options.mcp, tools: this.#hostTools },
       frameOrigins: this.options.frameOrigins,
       routes: isUsers ? [this.#hookRoute] : [],
     };

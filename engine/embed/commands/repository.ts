@@ -34,20 +34,21 @@ async function originOf({ context }: Runtime): Promise<string | undefined> {
 }
 
 /** The open issues or pull requests, for an input that takes one. */
-export async function openItems(
-  runtime: Runtime,
-  { format = '' }: Schema,
-): Promise<Omit<ChatQuestion, 'question'> | undefined> {
+export async function openItems(runtime: Runtime, { format = '' }: Schema): Promise<ChatQuestion | undefined> {
   const list = member(LISTS, format);
   const repo = list && (await originOf(runtime));
   if (!list || !repo) return undefined;
+  const question = `Which ${format === 'pr' ? 'pull request' : format}? Choose one, or type its number or its URL.`;
   try {
     const found = (await performOnce(runtime, `forge.${list}`, { repo, limit: OFFERED }))[list];
     const items = Array.isArray(found) ? found.flatMap((item) => (isObject(item) ? [item] : [])) : [];
-    if (items.length === 0) return { detail: "This workspace's repository has none that is open." };
-    return { options: items.map(({ number, title }) => ({ label: `#${number}`, description: String(title) })) };
+    if (items.length === 0) return { question, detail: "This workspace's repository has none that is open." };
+    return {
+      question,
+      options: items.map(({ number, title }) => ({ label: `#${number}`, description: String(title) })),
+    };
   } catch (error) {
-    return { detail: `The open ones cannot be listed.\n\n${verbatim(messageOf(error))}` };
+    return { question, detail: `The open ones cannot be listed.\n\n${verbatim(messageOf(error))}` };
   }
 }
 
