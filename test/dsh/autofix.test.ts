@@ -95,6 +95,31 @@ test('the allowance is for the typed run alone, and not for the model', async ()
   assert.match(result, 'in tidegate.yml. Add it with its path');
 });
 
+test('the model reads an issue and clones a repository', async () => {
+  const calls = [
+    { name: 'tidegate_forge_issue', arguments: { issue: '2' } },
+    { name: 'tidegate_git_clone', arguments: { repo: cloneUrl, dir: 'vendor/shop' } },
+  ];
+  // The session holds the result of the call before.
+  dsh.model.script = toolScript([calls[0], ...calls], 'I have both.');
+  await ui.page.getByText('Refused.').first().waitFor();
+  await ui.type('Read and clone.');
+  await ui.page.getByText('I have both.').first().waitFor();
+  assert.match(
+    dsh.model.asked.findLast(({ tools }) => tools.length > 0)?.toolResults[1],
+    'The greeting is still missing',
+  );
+  assert.is(project.read('vendor/shop/README.md'), 'A shop.\n');
+});
+
+test("/run pr-review URL reviews with DSH's model", async () => {
+  dsh.model.script = [{ json: { findings: [] } }];
+  const [pull] = await pulls();
+  const card = await (await host.chat(project.dir)).type(`/run pr-review ${pull.html_url}`);
+  assert.is(card.status, 'succeeded', card.message);
+  assert.match(dsh.model.asked.at(-1)?.text, 'greeting.txt');
+});
+
 test('an issue of another repository is not allowed by the workspace', async () => {
   await gitea.repo('acme/other', { 'README.md': 'Other.\n' });
   const { url } = await gitea.issue('acme/other');

@@ -4,7 +4,6 @@ import { cpSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 'nod
 import { dirname, join } from 'node:path';
 import { chromium as playwright } from 'playwright-core';
 import { installDsh } from '../support/dsh.ts';
-import { freePort } from '../support/http.ts';
 import { modelServer } from '../support/model.ts';
 import { dedent, ROOT, Started, scratch, TestProject, until } from '../support/project.ts';
 import { TOKEN } from '../support/server.ts';
@@ -62,8 +61,7 @@ export async function installed(profile: 'web' | 'headless') {
 export type Installation = Awaited<ReturnType<typeof installed>>;
 
 export async function web(installation: Installation, config: object = {}) {
-  const port = await freePort();
-  const process = installation.start(['web', '--no-open', '--port', '0'], { port, ...config });
+  const process = installation.start(['web', '--no-open', '--port', '0'], { port: 0, ...config });
   const url = await until(() => {
     if (process.code !== null) throw new Error(`DSH ended.\n${process.stdout}${process.stderr}`);
     return /dsh web: (http:\S+)/.exec(process.stdout)?.[1];
@@ -81,6 +79,7 @@ export async function web(installation: Installation, config: object = {}) {
   }
   const plugin = async (path: string) =>
     (await fetch(`${url}/tidegate/${path}`, { method: 'POST', headers: { origin: url } })).json();
+  const engineUrl = async (): Promise<string> => (await plugin('console')).url;
   async function chat(dir: string) {
     const { workspace } = await api('workspace.create', { path: dir });
     const { sessionId: id } = await api('session.create', { workspaceId: workspace.workspaceId });
@@ -103,7 +102,7 @@ export async function web(installation: Installation, config: object = {}) {
   return {
     process,
     url,
-    engineUrl: `http://127.0.0.1:${port}`,
+    engineUrl,
     api,
     plugin,
     chat,
@@ -118,7 +117,7 @@ export async function visit({ url, api }: Web, dir: string) {
   await api('workspace.create', { path: dir });
   const browser = await playwright.launch({ executablePath: await needs('Chromium', chromium) });
   const page = await browser.newPage({ locale: 'en-US', viewport: { width: 1440, height: 900 } });
-  page.setDefaultTimeout(Number(process.env.UI_MS ?? 60_000));
+  page.setDefaultTimeout(60_000);
   await page.goto(url);
   const cards = page.locator('.tg-card');
   const submit = () => page.getByRole('button', { name: /submit/i }).click();
