@@ -94,6 +94,8 @@ export interface ProjectContext {
   /** Masks a credential that was obtained some other way. */
   addSecret(name: string, value: string): void;
   mask(text: string): string;
+  /** Whether definitions may be taken from this path in the project, which in DSH may be a stranger's clone. */
+  mayLoad(path: string): boolean;
   /** The environment that a child process may see. */
   childEnv(): Record<string, string>;
   exec(command: readonly string[], options?: ExecOptions): Promise<ExecResult>;

@@ -69,8 +69,8 @@ export class Project implements Folders {
     return '';
   }
 
-  /** Whether the code in a step's file may run. */
-  mayLoad(_file: string): boolean {
+  /** Whether a step's code, or a family's definitions, may be taken from this path. */
+  mayLoad(_path: string): boolean {
     return true;
   }
 

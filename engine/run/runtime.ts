@@ -65,6 +65,7 @@ export class Runtime {
       setting: (name) => this.secrets.setting(name),
       addSecret: (name, value) => this.secrets.add(name, value),
       mask: (text) => this.secrets.mask(text),
+      mayLoad: (path) => project.mayLoad(path),
       childEnv: () => ({ ...this.#inherited() }),
       exec: async (command, options) =>
         (await import('../system/child.ts')).runChild(command, this.launch(options, signal)),

@@ -12,9 +12,10 @@ import { SITE, type Site } from './site-schema.ts';
 const SHIPPED = fileURLToPath(new URL('../steps/web-ai/sites', import.meta.url));
 
 /** Each site's files, the one that wins last. */
-function siteFiles({ homeDir, projectDir }: ProjectContext): Map<string, string[]> {
+function siteFiles({ homeDir, projectDir, mayLoad }: ProjectContext): Map<string, string[]> {
+  const own = [join(projectDir, 'chat-sites')].filter(mayLoad);
   const files = new Map<string, string[]>();
-  for (const dir of [SHIPPED, join(homeDir, 'chat-sites'), join(projectDir, 'chat-sites')].filter(existsSync)) {
+  for (const dir of [SHIPPED, join(homeDir, 'chat-sites'), ...own].filter(existsSync)) {
     for (const file of readdirSync(dir).sort()) {
       const name = /^([a-z0-9][a-z0-9_-]{0,40})\.ya?ml$/i.exec(file)?.[1]?.toLowerCase();
       if (name && name !== MANUAL) files.set(name, [...(files.get(name) ?? []), join(dir, file)]);

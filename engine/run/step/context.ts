@@ -205,6 +205,7 @@ export class Attempt {
       setting: base.setting,
       addSecret: base.addSecret,
       mask: base.mask,
+      mayLoad: base.mayLoad,
       childEnv: base.childEnv,
       shared: base.shared,
       run,
