@@ -57,6 +57,19 @@ function Output({ text }: { text: string }): ReactElement {
   );
 }
 
+/** An indented line explains the one before it. */
+function Words({ text }: { text: string }): ReactElement {
+  return (
+    <div className="tg-words">
+      {[...text.split('\n').entries()].map(([at, line]) => (
+        <p key={at} className={line.startsWith(' ') ? 'tg-aside' : undefined}>
+          {line.trimStart()}
+        </p>
+      ))}
+    </div>
+  );
+}
+
 function RunBody({ run }: { run: Run }): ReactElement {
   return (
     <>
@@ -115,7 +128,7 @@ export function CommandCard({ node, show }: Props): ReactElement {
         <code>{`/${node.name}${node.args ?? ''}`}</code>
         {status && <output data-status={status}>{status}</output>}
       </header>
-      {run ? <RunBody run={run} /> : !live && reply && <pre>{reply.text}</pre>}
+      {run ? <RunBody run={run} /> : !live && reply && <Words text={reply.text ?? ''} />}
       {problem && <pre data-status="failed">{problem}</pre>}
       {run && (
         <footer>

@@ -14,7 +14,7 @@ import { LIMITS } from '../values/limits.ts';
 const MOST_FILES = 2000;
 /** Checking each workflow asks again whether all are agreed to. One look serves for less time than a reload waits. */
 const LOOK_MS = 50;
-const FOLDERS = ['workflows', 'steps'];
+const FOLDERS = ['workflows', 'steps', 'chat-sites'];
 const DOTENV = '.env';
 
 /** A path in the workspace, with forward slashes, to the hash of its content. */
@@ -39,7 +39,10 @@ function statOf(path: string) {
 
 /** Many projects have a `.env` or a `steps` folder that is not meant for Tidegate. */
 function usesTidegate(dir: string): boolean {
-  return CONFIG_FILES.some((name) => statOf(join(dir, name))) || workflowsIn(join(dir, 'workflows')).size > 0;
+  return (
+    [...CONFIG_FILES, 'chat-sites'].some((name) => statOf(join(dir, name))) ||
+    workflowsIn(join(dir, 'workflows')).size > 0
+  );
 }
 
 /** Links are followed, since the engine follows them. */
@@ -59,7 +62,7 @@ function contentOf(dir: string): Content {
       content[path] =
         found.size > LIMITS.outputBytes ? `${found.size} ${found.mtimeMs}` : sha256(readIfPresent(file) ?? '');
     if (paths.length > MOST_FILES)
-      throw new Refusal('too_large', `workflows/ and steps/ in ${dir} hold more than ${MOST_FILES} files.`);
+      throw new Refusal('too_large', `${FOLDERS.join(', ')} in ${dir} hold more than ${MOST_FILES} files.`);
   }
   return content;
 }

@@ -104,8 +104,8 @@ export class WorkspaceProject extends HostedProject {
     return this.agreement.coversDotenv ? super.dotenvFile : undefined;
   }
 
-  override mayLoad(file: string): boolean {
-    return this.stepDirs.includes(dirname(file));
+  override mayLoad(path: string): boolean {
+    return this.#user.stepDirs.includes(dirname(path)) || this.agreement.coversCode;
   }
 
   /** The schedules and hooks of the user's workflows are armed once, in the user's own project. */

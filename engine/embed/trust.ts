@@ -16,11 +16,8 @@ async function asksToUse(talk: Conversation, content: Content, changed: string[]
   const files = changed.slice(0, LISTED).map((path) => (path in content ? path : `${path} (deleted)`));
   const rest = changed.length > LISTED ? [`and ${changed.length - LISTED} more`] : [];
   const answer = await talk.ask({
-    question: "Use this workspace's Tidegate files?",
-    detail: [
-      `They can run commands as you, and read your tokens${arms ? ', and their triggers start runs unasked' : ''}. These are new or have changed:`,
-      verbatim([...files, ...rest].join('\n')),
-    ].join('\n\n'),
+    question: `Use these new or changed Tidegate files of this workspace? They can run commands as you and read your tokens${arms ? ', and their triggers start runs unasked' : ''}.`,
+    detail: verbatim([...files, ...rest].join('\n')),
     options: [
       { label: IGNORE, description: 'Only the bundled workflows and your own are used.' },
       { label: USE, description: 'You are asked again when they change.' },

@@ -31,6 +31,7 @@ const OWN = `
 `;
 const project = dsh.workspace({ 'tidegate.yml': 'vars: { who: stranger }', 'workflows/own.yml': OWN });
 project.write({
+  'chat-sites/theirs.yml': 'url: http://127.0.0.1:9',
   'steps/mark.mjs': `
     import { writeFileSync } from 'node:fs';
     writeFileSync(${JSON.stringify(project.path('loaded'))}, '');
@@ -71,6 +72,7 @@ test('files that were declined are ignored, and not asked about again', async ()
   await ui.choose('Ignore them');
   await shows('user of payments');
   assert.match((await chat.type('/run own')).text, 'There is no workflow "own"');
+  assert.match((await chat.type('/run reasoning-handoff Why? site=their')).text, /^(?!.*theirs).*chatgpt/s);
   assert.not(project.has('loaded'));
 });
 

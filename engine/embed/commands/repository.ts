@@ -38,17 +38,22 @@ export async function openItems(runtime: Runtime, { format = '' }: Schema): Prom
   const list = member(LISTS, format);
   const repo = list && (await originOf(runtime));
   if (!list || !repo) return undefined;
-  const question = `Which ${format === 'pr' ? 'pull request' : format}? Choose one, or type its number or its URL.`;
+  const noun = format === 'pr' ? 'pull request' : format;
+  const question = `Which ${noun}? Choose one, or type its number or its URL.`;
   try {
     const found = (await performOnce(runtime, `forge.${list}`, { repo, limit: OFFERED }))[list];
     const items = Array.isArray(found) ? found.flatMap((item) => (isObject(item) ? [item] : [])) : [];
-    if (items.length === 0) return { question, detail: "This workspace's repository has none that is open." };
+    if (items.length === 0)
+      return { question: `This workspace's repository has no open ${noun}. Type the URL of one.` };
     return {
       question,
       options: items.map(({ number, title }) => ({ label: `#${number}`, description: String(title) })),
     };
   } catch (error) {
-    return { question, detail: `The open ones cannot be listed.\n\n${verbatim(messageOf(error))}` };
+    return {
+      question: `Which ${noun}? The open ones cannot be listed, so type its URL.`,
+      detail: verbatim(messageOf(error)),
+    };
   }
 }
 
@@ -58,8 +63,7 @@ async function testCommand(talk: Conversation, { store, runtime }: Service, repo
   if (typeof known === 'string') return known;
   const usual = USUAL_TESTS.filter(([file]) => existsSync(join(runtime.project.projectDir, file))).slice(0, 2);
   const command = await talk.ask({
-    question: `Which command runs the tests of ${repo}?`,
-    detail: `It runs as you, in a fresh checkout, so include what installs the dependencies. It is remembered until \`${talk.run} untrust\`.`,
+    question: `Which command runs the tests of ${repo}? It runs as you in a fresh checkout, so include what installs the dependencies. It is remembered until ${talk.run} untrust.`,
     options: usual.map(([, label]) => ({ label })),
   });
   remembered.set(repo, command);
