@@ -59,8 +59,7 @@ export class Agents {
     ];
     signal.addEventListener('abort', cancel);
     try {
-      signal.throwIfAborted();
-      agent.followup(messageFor([{ type: 'text', text: prompt }]));
+      if (!signal.aborted) agent.followup(messageFor([{ type: 'text', text: prompt }]));
       await agent.whenIdle();
     } finally {
       signal.removeEventListener('abort', cancel);
