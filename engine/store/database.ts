@@ -1,9 +1,11 @@
+import { statSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import type { DatabaseSync, SQLInputValue, StatementSync } from 'node:sqlite';
 import { messageOf, Refusal } from '../values/errors.ts';
 import { MIGRATIONS } from './migrations.ts';
 
 const BUSY_MS = 10_000;
+const LEFT_LOG_BYTES = 512 * 1024;
 const SQLITE = { busy: 5, readOnly: 8, io: 10, corrupt: 11, full: 13, cannotOpen: 14, notADatabase: 26 };
 
 function loadSqlite(): typeof import('node:sqlite') {
@@ -192,6 +194,17 @@ export class Database {
 
   close(): void {
     this.commit();
+    this.#trimLog();
     this.#db.close();
+  }
+
+  /** One SQLite binding leaves the write-ahead log behind when it closes, and the next process reads all of it first. */
+  #trimLog(): void {
+    if ((statSync(`${this.file}-wal`, { throwIfNoEntry: false })?.size ?? 0) < LEFT_LOG_BYTES) return;
+    try {
+      this.#db.exec('PRAGMA busy_timeout = 0; PRAGMA wal_checkpoint(TRUNCATE)');
+    } catch {
+      // The log is still whole, so this only costs the next process some time.
+    }
   }
 }

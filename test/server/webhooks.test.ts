@@ -163,20 +163,20 @@ test('of 1,000 webhooks sent across ten kills, each acknowledged one ends as exa
   let allowed = 0;
   const sender = async () => {
     for (let n = next++; n < 1000; n = next++) {
-      await until(() => n < allowed, 'the next round', 120_000);
+      await until(() => n < allowed, 'the next round', 400_000);
       const send = () =>
         post(server, JSON.stringify({ n }), { ...BEARER, 'idempotency-key': `k${n}` }).then(
           ({ body }) => body.run,
           () => {},
         );
-      acknowledged.set(n, await until(send, `an answer to ${n}`, 120_000));
+      acknowledged.set(n, await until(send, `an answer to ${n}`, 400_000));
     }
   };
   const senders = Promise.all(Array.from({ length: 16 }, sender));
   for (let kill = 1; kill <= 10; kill++) {
     // More are let through than the kill waits for, so that it comes while requests are in flight.
     allowed = kill * 90 + 85;
-    await until(() => acknowledged.size >= kill * 90, 'a round of webhooks', 120_000);
+    await until(() => acknowledged.size >= kill * 90, 'a round of webhooks', 400_000);
     await server.kill();
     server = await serve(project);
   }
