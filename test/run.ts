@@ -23,6 +23,8 @@ async function runFile(file: string) {
     ...options,
     stdio: ['ignore', 'pipe', 'pipe'],
   });
+  // A file that is stuck in a loop never gets to handle SIGTERM.
+  setTimeout(() => child.kill('SIGKILL'), FILE_TIMEOUT_MS + 5000).unref();
   let output = '';
   for (const stream of [child.stdout, child.stderr]) stream.on('data', (chunk) => (output += chunk));
   const [code] = await once(child, 'exit');

@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import { rm } from 'node:fs/promises';
+import { chmod, readdir, rm } from 'node:fs/promises';
 import { join, relative } from 'node:path';
 import type { Infer } from '../../contract/schema.ts';
 import type { retention } from '../../project/settings.ts';
@@ -18,11 +18,21 @@ function discard(store: Store, path: string): void {
   if (existsSync(path)) store.items('trash').set(relative(store.dir, path), true);
 }
 
+/** Some tools, such as Go's module cache, leave folders that even their owner may not delete from. */
+async function remove(path: string): Promise<void> {
+  await rm(path, { recursive: true, force: true }).catch(async () => {
+    for (const entry of await readdir(path, { recursive: true, withFileTypes: true })) {
+      if (entry.isDirectory()) await chmod(join(entry.parentPath, entry.name), 0o700);
+    }
+    await rm(path, { recursive: true, force: true });
+  });
+}
+
 async function emptyTrash(store: Store): Promise<void> {
   const trash = store.items('trash');
   for (const [path] of trash.all()) {
     // One that cannot be deleted now, such as a folder that is open on Windows, stays noted for the next time.
-    await rm(join(store.dir, path), { recursive: true, force: true }).then(
+    await remove(join(store.dir, path)).then(
       () => trash.delete(path),
       () => {},
     );
