@@ -91,7 +91,12 @@ test("the console's panel shows the statement, and gives and revokes consent", a
   const { project, states } = await setUp();
   const [panel] = (await import(pathToFileURL(join(ROOT, 'dist', 'family-web-ai.js')).href)).default.panels;
   const stateDir = scratch();
-  const context = { projectDir: project.dir, homeDir: project.home, shared: async ({ open }) => open({ stateDir }) };
+  const context = {
+    projectDir: project.dir,
+    mayLoad: () => true,
+    homeDir: project.home,
+    shared: async ({ open }) => open({ stateDir }),
+  };
   const item = async () => (await panel.items(context)).find(({ id }) => id === 'arena');
   const act = (action: string) =>
     panel.act({ item: 'arena', action, by: 'console' }, context).catch(({ code }) => code);
