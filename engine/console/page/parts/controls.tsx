@@ -1,6 +1,6 @@
 import { useState } from 'preact/hooks';
 import { optionsOf, typesOf } from '../../../schema/navigate.ts';
-import type { Json } from '../../../values/json.ts';
+import { type Json, parseExact } from '../../../values/json.ts';
 import type { Schema } from '../types.ts';
 
 export interface ControlProps {
@@ -45,11 +45,12 @@ interface Notation {
 }
 
 const TEXT: Notation = { show: textOf, read: (text) => text, hint: '', rows: 1 };
-const JSON_TEXT: Notation = { show: (value) => JSON.stringify(value) ?? '', read: JSON.parse, hint: 'JSON', rows: 2 };
+const JSON_TEXT: Notation = { show: (value) => JSON.stringify(value) ?? '', read: parseExact, hint: 'JSON', rows: 2 };
 const NUMBER: Notation = {
   ...TEXT,
   hint: 'A number',
-  read: (text) => (Number.isFinite(+text) ? +text : JSON.parse('')),
+  // A number too long to be exact stays text, which the server refuses by name.
+  read: (text) => (Math.abs(+text) <= Number.MAX_SAFE_INTEGER ? +text : parseExact(Number.isFinite(+text) ? text : '')),
 };
 const LINES: Notation = {
   show: (value) => (Array.isArray(value) ? value.map(textOf).join('\n') : textOf(value)),
@@ -64,7 +65,7 @@ const ANY: Notation = {
   show: (value) => (typeof value === 'string' && ANY.read(value) === value ? value : JSON_TEXT.show(value)),
   read(text) {
     try {
-      return JSON.parse(text);
+      return parseExact(text);
     } catch {
       return text;
     }
