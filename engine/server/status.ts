@@ -29,8 +29,7 @@ async function whyUnarmed({ runtime, families }: Service, armed: Armed): Promise
 
 function settingOf({ workflow, trigger: { kind, value } }: Armed): string {
   if (kind === 'webhook') return `POST /hooks/${workflow}`;
-  const parts = isObject(value) ? Object.values(value).filter(Array.isArray) : [value];
-  return parts
+  return [isObject(value) ? value.events : value]
     .flat()
     .filter((part) => typeof part === 'string')
     .join(', ');

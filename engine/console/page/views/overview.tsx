@@ -38,7 +38,10 @@ function Tiles({ status: { triggers, sources, mcp }, pages }: { status: ServerSt
   const tabs = pages.flatMap((page) => page.tabs).length;
   const tools = mcp?.tools.length ?? 0;
   const hooks = triggers.filter(({ kind }) => !['cron', 'files', 'mcp', 'command'].includes(kind));
-  const unarmed = hooks.find(({ armed }) => !armed);
+  const ready = hooks.filter(({ armed }) => armed).length;
+  // A bundled workflow's forge trigger is unarmed in every new project, which is no cause for a warning.
+  const broken = hooks.find(({ kind, armed }) => kind === 'webhook' && !armed);
+  const unarmed = broken ?? hooks.find(({ armed }) => !armed);
   const failing = sources.filter(({ ok }) => !ok);
   const polled = failing[0] ?? sources[0];
   const inUse = (n: number): Tone => (n > 0 ? 'ok' : 'muted');
@@ -63,8 +66,8 @@ function Tiles({ status: { triggers, sources, mcp }, pages }: { status: ServerSt
       <Tile
         icon="deliveries"
         name="Webhooks"
-        tone={unarmed ? 'warn' : inUse(hooks.length)}
-        state={count(hooks.length, 'trigger')}
+        tone={broken ? 'warn' : inUse(ready)}
+        state={ready ? count(ready, 'trigger') : 'Off'}
         detail={unarmed ? `${unarmed.workflow}: ${unarmed.detail}` : `${location.host}/hooks`}
       />
       <Tile

@@ -90,7 +90,9 @@ function RunForm({ workflow }: { workflow: WorkflowView }) {
 
 function Triggers({ workflow: { name, enabled, triggers } }: { workflow: WorkflowView }) {
   const { data } = useApi<ServerStatus>('/api/status', { on: ['reload'], everyMs: 30_000 });
-  const statuses = data?.triggers.filter(({ workflow }) => workflow === name) ?? [];
+  const listed = data?.triggers.filter(({ workflow }) => workflow === name) ?? [];
+  // A host may arm only some kinds, and the status then leaves the others out.
+  const statuses = triggers.map(({ kind }) => (listed[0]?.kind === kind ? listed.shift() : undefined));
   return (
     <Card title="Triggers" flush>
       {triggers.length === 0 && <Empty>It runs only when someone starts it.</Empty>}
