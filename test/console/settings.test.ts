@@ -86,6 +86,18 @@ test('a save keeps line ends, and refuses a stale form, an alias and a credentia
   await server.stop();
 });
 
+test('a save leaves the numbers that it does not change as they were written', async () => {
+  const project = new TestProject({ 'tidegate.yml': 'vars:\n  phone: +15550100\n  n: 1\n' });
+  const server = await serve(project);
+  await change(server, { path: ['vars', 'n'], value: 2 });
+  assert.is(project.read('tidegate.yml'), 'vars:\n  phone: +15550100\n  n: 2\n');
+  const unquoted = 'vars:\n  channel: 1234567890123456789\n';
+  project.write({ 'tidegate.yml': unquoted });
+  assert.match((await change(server, { path: ['vars', 'n'], value: 3 })).body.error.message, 'Quote this');
+  assert.is(project.read('tidegate.yml'), unquoted);
+  await server.stop();
+});
+
 test('a project without a config gets one, which is in force at once', async () => {
   const project = workflow('steps: [{ log: x }]');
   const server = await serve(project);

@@ -1,4 +1,4 @@
-import { type Document, isCollection, isScalar, isSeq, parseDocument, visit } from 'yaml';
+import { type Document, isCollection, isScalar, isSeq, parseDocument, type Tags, visit } from 'yaml';
 import { Refusal } from '../../values/errors.ts';
 import { canonical, formatPointer, type Json, type Pointer } from '../../values/json.ts';
 
@@ -67,9 +67,16 @@ function respaced(edited: string, original: string): string {
   return dataOf(restored) === dataOf(edited) ? restored : edited;
 }
 
+/** The library would write each number anew from its value, which rounds a long id and drops a leading zero. */
+const numbersAsWritten = (tags: Tags): Tags =>
+  tags.map((tag) => {
+    if (typeof tag === 'string' || tag.collection || !/:(int|float)$/.test(tag.tag)) return tag;
+    return { ...tag, stringify: (node, ...rest) => node.source ?? tag.stringify?.(node, ...rest) ?? '' };
+  });
+
 /** Applies changes to a YAML text, and keeps its comments, indentation and line ends. */
 export function editYaml(text: string, changes: readonly Change[]): string {
-  const document = parseDocument(text.replaceAll('\r\n', '\n'), { merge: true });
+  const document = parseDocument(text.replaceAll('\r\n', '\n'), { merge: true, customTags: numbersAsWritten });
   if (document.errors.length > 0)
     throw new Refusal('invalid', 'The file is not valid YAML. Mend it in an editor first.');
   for (const { path, value } of changes) {
