@@ -34,8 +34,11 @@ export async function localServer(
   return { url: `http://${host}:${port}`, address: `${host}:${port}`, port, requests, server, close };
 }
 
+/** It lies below the range that the system hands out by itself, so no other test gets it before it is used. */
 export async function freePort(): Promise<number> {
-  const { port, close } = await localServer(() => {});
-  await close();
-  return port;
+  const port = 11_000 + Math.floor(Math.random() * 19_000);
+  const probe = createServer().listen(port, '127.0.0.1');
+  const isFree = await once(probe, 'listening').then(Boolean, () => false);
+  await new Promise((resolve) => probe.close(resolve));
+  return isFree ? port : freePort();
 }
