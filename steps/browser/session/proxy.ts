@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { createServer, type IncomingMessage, request, type ServerResponse } from 'node:http';
+import { Agent, createServer, type IncomingMessage, request, type ServerResponse } from 'node:http';
 import { type AddressInfo, connect, type LookupFunction } from 'node:net';
 import { type Duplex, pipeline } from 'node:stream';
 import { codeOf, messageOf, type ProjectContext, StepError } from '../../../engine/contract/index.ts';
@@ -21,7 +21,11 @@ const endToEnd = (raw: string[]): string[] => raw.filter((_, at) => !HOP_HEADERS
 export class GuardProxy {
   onBlocked: (error: StepError) => void = () => {};
   readonly #context: ProjectContext | undefined;
-  readonly #sockets = new Set<Duplex>();
+  /**
+   * Each connection from the browser keeps its own connection to the site. So one that the site has dropped fails only
+   * a connection that the browser has used before, and the browser then sends the request again.
+   */
+  readonly #sockets = new Map<Duplex, Agent>();
   readonly #failures = new Map<string, StepError>();
   readonly #server = createServer({ requestTimeout: 0, keepAliveTimeout: 0, maxHeaderSize: 2 ** 21 });
 
@@ -32,8 +36,13 @@ export class GuardProxy {
       .on('request', (incoming, response) => this.#forward(incoming, response).catch(() => response.destroy()))
       .on('connect', (incoming, socket, head) => this.#tunnel(incoming, socket, head).catch(() => socket.destroy()))
       .on('connection', (socket) => {
-        this.#sockets.add(socket);
-        socket.on('error', () => {}).on('close', () => this.#sockets.delete(socket));
+        const agent = new Agent({ keepAlive: true });
+        this.#sockets.set(socket, agent);
+        socket.on('error', () => {});
+        socket.on('close', () => {
+          this.#sockets.delete(socket);
+          agent.destroy();
+        });
       });
   }
 
@@ -85,14 +94,14 @@ export class GuardProxy {
       method: incoming.method,
       headers: endToEnd(incoming.rawHeaders),
       lookup,
-      agent: false,
+      agent: this.#sockets.get(incoming.socket) ?? false,
       maxHeaderSize: 2 ** 18,
     });
     outgoing.on('error', (error) => {
       if (!response.destroyed) this.#fail(url, error);
       response.destroy();
     });
-    response.on('close', () => outgoing.destroy());
+    response.on('close', () => response.writableFinished || outgoing.destroy());
     incoming.pipe(outgoing);
     const [answer]: IncomingMessage[] = await once(outgoing, 'response');
     if (!answer) return;
@@ -118,6 +127,6 @@ export class GuardProxy {
 
   close(): void {
     this.#server.close();
-    for (const socket of this.#sockets) socket.destroy();
+    for (const socket of this.#sockets.keys()) socket.destroy();
   }
 }
