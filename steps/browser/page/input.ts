@@ -4,7 +4,7 @@ import { onPage, type PageStep } from '../run/step.ts';
 import type * as steps from '../steps/acting.ts';
 import type { Args, Target } from '../steps/shapes.ts';
 import { type DomElement, PASSWORD_FIELD } from './dom.ts';
-import { quickClick } from './quick-click.ts';
+import { aimAt, aimAtOnce, quickClick } from './quick-click.ts';
 import { centreOf, invalid, locate, pointOf, requireTarget, spotOf, targetOf } from './target.ts';
 
 type Clicking = Pick<Args<typeof steps.clickInput>, 'button' | 'count'>;
@@ -16,9 +16,12 @@ export async function clickOn(step: PageStep, target: Target, { button, count }:
     step.tab.markClick(spot);
     return step.act(() => step.tab.page.mouse.click(spot.point.x, spot.point.y, options));
   }
-  const locator = await locate(step, target);
+  const aimed = await aimAtOnce(step, target);
+  const found = aimed ? undefined : await locate(step, target);
   return step.act(async () => {
-    if (await quickClick(step, locator, options)) return;
+    const spot = found ? await aimAt(step, found) : aimed;
+    if (spot && (await quickClick(step, spot, options))) return;
+    const locator = found ?? (await locate(step, target));
     step.tab.markClick(await centreOf(step, locator));
     await locator.click({ ...options, ...step.limits, noWaitAfter: true });
   });

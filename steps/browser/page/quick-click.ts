@@ -1,15 +1,27 @@
 import type { Locator } from 'playwright-core';
 import type { PageStep } from '../run/step.ts';
+import type { Target } from '../steps/shapes.ts';
 import type { DomElement, DomEvent } from './dom.ts';
-import type { Spot } from './target.ts';
+import { bestCandidate, type Spot } from './target.ts';
 
 const KEY = 'tidegate.click';
+/** Valid CSS that Playwright may read differently: a browser skips what it does not know inside these lists. */
+const TWO_READINGS = /:(is|where|scope)\b/i;
+
+/** Runs in the page. Playwright's CSS also reaches into shadow roots, so only without any is the browser's the same. */
+const PLAIN_MATCHES = `(selector) => {
+  const walker = document.createTreeWalker(document, NodeFilter.SHOW_ELEMENT);
+  while (walker.nextNode()) if (walker.currentNode.shadowRoot) return [];
+  return [...document.querySelectorAll(selector)];
+}`;
 
 /**
- * Runs in the page. If the element is enabled, at rest and on top, this gives its centre and sets a trap: should the
- * press land on anything else after all, the page sees none of the click.
+ * Runs in the page. If there is one element, enabled, at rest and on top, this gives its centre and sets a trap:
+ * should the press land on anything else after all, the page sees none of the click.
  */
-function aim(element: DomElement, key: string): Spot | undefined {
+function aim(found: DomElement | DomElement[], key: string): Spot | undefined {
+  const [element, other] = Array.isArray(found) ? found : [found];
+  if (!element || other) return undefined;
   const document = element.ownerDocument;
   const view = document.defaultView;
   if (view !== view.top || element.closest(':disabled, [aria-disabled=true], label')) return undefined;
@@ -42,19 +54,36 @@ function aim(element: DomElement, key: string): Spot | undefined {
 }
 
 /**
- * Playwright watches an element for two frames before it clicks, which is most of a click's time. This skips that where
- * it is safe. It gives false when the page has had no click, and the careful way is needed.
+ * Finds the target and aims at it in one go, if it is there now and is the only one. Playwright's way loads 350 kB of
+ * script into a new document twice; this loads it once, and for CSS not at all.
+ */
+export async function aimAtOnce({ tab }: PageStep, target: Target): Promise<Spot | undefined> {
+  const { selector, ref, nth } = target;
+  if (ref !== undefined || nth !== undefined) return undefined;
+  const aiming =
+    selector === undefined || TWO_READINGS.test(selector)
+      ? bestCandidate(tab, target)?.evaluateAll(aim, KEY)
+      : // The expression's value is what `aim` gives.
+        (tab.read(`(${aim})((${PLAIN_MATCHES})(${JSON.stringify(selector)}), '${KEY}')`) as Promise<Spot | undefined>);
+  // The careful way reports a wrong selector, and waits out a change of document.
+  return aiming?.catch(() => undefined);
+}
+
+export const aimAt = ({ limits }: PageStep, locator: Locator): Promise<Spot | undefined> =>
+  locator.evaluate(aim, KEY, limits);
+
+/**
+ * Clicks where it was aimed. Playwright watches an element for two frames before it clicks, and this skips that. It
+ * gives false when the page has had no click, and the careful way is needed.
  */
 export async function quickClick(
-  { tab, limits }: PageStep,
-  locator: Locator,
+  { tab, signal }: PageStep,
+  spot: Spot,
   options: Parameters<PageStep['tab']['page']['mouse']['click']>[2],
 ): Promise<boolean> {
-  const spot = await locator.evaluate(aim, KEY, limits);
-  if (!spot) return false;
   let missed: unknown;
   try {
-    limits.signal.throwIfAborted();
+    signal.throwIfAborted();
     tab.markClick(spot);
     await tab.page.mouse.click(spot.point.x, spot.point.y, options);
   } finally {

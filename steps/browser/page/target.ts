@@ -58,6 +58,10 @@ function candidates(frame: Frame, { role, name, label, text, selector = '' }: Ta
   return text === undefined ? [frame.locator(selector)] : both((exact) => frame.getByText(text, { exact }));
 }
 
+/** What a search tries first. If this has one match, the search ends with it. */
+export const bestCandidate = (tab: Tab, target: Target): Locator | undefined =>
+  candidates(tab.page.mainFrame(), target)[0]?.filter({ visible: true });
+
 function countOf(locator: Locator): Promise<number> {
   return locator.count().catch((error) => {
     if (/selector|Unknown engine|XPath/i.test(messageOf(error))) throw invalid(causeOf(error));
