@@ -31,6 +31,8 @@ export interface Schema {
   readonly $ref?: string;
   readonly format?: string;
   readonly role?: Role;
+  /** The journal keeps only a short digest of a step's arguments of this name. */
+  readonly writeOnly?: boolean;
   readonly [keyword: string]: unknown;
 }
 

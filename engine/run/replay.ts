@@ -1,4 +1,4 @@
-import type { Outcome } from './interpreter/host.ts';
+import type { Outcome, StepCall } from './interpreter/host.ts';
 import type { Entry } from './journal.ts';
 
 /** Arguments longer than this are journaled as their hash and their start. */
@@ -8,6 +8,13 @@ export function abridgedArgs(json: string, sha256: (text: string) => string): st
   return json.length > JOURNALED_ARGS
     ? `sha256:${sha256(json)} ${json.slice(0, JOURNALED_ARGS / 4).toWellFormed()}`
     : json;
+}
+
+/** A step's arguments as the journal holds them. A hidden one leaves just enough of a digest to notice a change. */
+export function recordedArgs({ args, writeOnly }: StepCall, sha256: (text: string) => string): string {
+  const conceal = (key: string, value: unknown): unknown =>
+    writeOnly?.includes(key) ? `[hidden:${sha256(JSON.stringify([value])).slice(0, 8)}]` : value;
+  return abridgedArgs(JSON.stringify(args, writeOnly && conceal), sha256);
 }
 
 /** What a finished step gave, if its action and its arguments are unchanged. */

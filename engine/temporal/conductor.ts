@@ -5,7 +5,7 @@ import { Scope } from '../run/interpreter/scope.ts';
 import { interpret } from '../run/interpreter/workflow.ts';
 import type { Entry } from '../run/journal.ts';
 import { HELD_WITH_RESOURCES_MS, JournalHost } from '../run/journal-host.ts';
-import { abridgedArgs, replayed } from '../run/replay.ts';
+import { abridgedArgs, recordedArgs, replayed } from '../run/replay.ts';
 import { failureOf } from '../values/errors.ts';
 import type { Exchange, Leave, News, Opening, Report } from './protocol.ts';
 
@@ -28,7 +28,8 @@ export interface Stage {
 
 type Pending = { call: StepCall; resolve(outcome: Outcome): void };
 
-const journaledArgs = (json: string): string => abridgedArgs(json, (text) => bytesToHex(sha256(utf8ToBytes(text))));
+const hash = (text: string): string => bytesToHex(sha256(utf8ToBytes(text)));
+const journaledArgs = (json: string): string => abridgedArgs(json, hash);
 
 /**
  * Runs the interpreter inside a Temporal workflow, for one stay of the run on one worker. It answers what it can from
@@ -137,7 +138,7 @@ export class Conductor {
 
   #perform(call: StepCall, scope: Scope): Promise<Outcome> {
     const earlier = this.#entries.get(call.path);
-    const known = earlier && replayed(earlier, call.action, journaledArgs(JSON.stringify(call.args)));
+    const known = earlier && replayed(earlier, call.action, recordedArgs(call, hash));
     if (known || scope.halt) return Promise.resolve(known ?? { status: 'halted' });
     const id = this.#calls++;
     return new Promise((done) => {

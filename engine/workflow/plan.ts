@@ -5,8 +5,8 @@ import type { Json, JsonObject } from '../values/json.ts';
 export type StepSource = { family: string } | { file: string };
 
 export type Action =
-  /** `authored` lists the arguments that no outside data makes up as a whole. */
-  | { kind: 'step'; source: StepSource; args: Template; authored: string[] }
+  /** `authored` lists the arguments that no outside data makes up as a whole, and `writeOnly` the keys not to journal. */
+  | { kind: 'step'; source: StepSource; args: Template; authored: string[]; writeOnly?: string[] }
   | { kind: 'steps' | 'parallel'; steps: PlanStep[] }
   | { kind: 'call'; workflow: string; inputs: Template }
   | { kind: 'stop' | 'fail'; message: Template };

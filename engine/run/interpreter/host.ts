@@ -33,6 +33,7 @@ export type StepCall = Label & {
   args: Json;
   pieces: Pieces[];
   authored: readonly string[];
+  writeOnly?: readonly string[];
   idempotent?: boolean;
   branches?: readonly { id: string; slot: string }[];
   /** The ends of the waits that the step has asked for so far. */

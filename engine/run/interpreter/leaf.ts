@@ -52,10 +52,17 @@ export async function perform(
 export function runLeaf(
   frame: Frame,
   step: PlanStep,
-  { source, args: template, authored }: Action & { kind: 'step' },
+  { source, args: template, authored, writeOnly }: Action & { kind: 'step' },
   path: string,
 ): Promise<unknown> {
   const pieces: Pieces[] = [];
   const args = render(template, frame.bindings, pieces) ?? {};
-  return perform(frame, step, path, { source, args, pieces, authored, idempotent: flagOf(step.idempotent, frame) });
+  return perform(frame, step, path, {
+    source,
+    args,
+    pieces,
+    authored,
+    writeOnly,
+    idempotent: flagOf(step.idempotent, frame),
+  });
 }

@@ -10,7 +10,7 @@ import { admitValues } from '../inputs.ts';
 import type { Outcome, StepCall } from '../interpreter/host.ts';
 import type { Scope } from '../interpreter/scope.ts';
 import type { Entry } from '../journal.ts';
-import { abridgedArgs, replayed } from '../replay.ts';
+import { abridgedArgs, recordedArgs, replayed } from '../replay.ts';
 import type { Runtime } from '../runtime.ts';
 import { Attempt, type RunSetting, WaitRequest } from './context.ts';
 import { takeMoved } from './moved.ts';
@@ -111,7 +111,7 @@ export async function performStep(
   const { journal, runtime } = setting;
   const { path, action, name } = call;
   const json = JSON.stringify(call.args);
-  const args = journaledArgs(json);
+  const args = call.writeOnly ? recordedArgs(call, sha256) : journaledArgs(json);
   const earlier = journal.get(path);
   const known = replayed(earlier, action, args) ?? replayed(takeMoved(journal, { path, action, args }), action, args);
   if (known || scope.halt) return known ?? { status: 'halted' };

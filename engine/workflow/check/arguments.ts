@@ -1,3 +1,4 @@
+import type { Schema } from '../../contract/schema.ts';
 import type { StepInfo } from '../../contract/step.ts';
 import { effectOf, oneOfProblem } from '../../contract/step.ts';
 import type { TypeScope } from '../../expression/check/scope.ts';
@@ -21,6 +22,11 @@ function authoredArguments(args: Template): string[] {
   return args.fields
     .filter(([, field]) => field.kind === 'const' || field.kind === 'list' || (field.kind === 'expr' && field.trusted))
     .map(([key]) => key);
+}
+
+function writeOnlyKeys({ properties = {}, items }: Schema): string[] {
+  const own = Object.entries(properties).flatMap(([key, inner]) => (inner.writeOnly ? [key] : writeOnlyKeys(inner)));
+  return items ? [...own, ...writeOnlyKeys(items)] : own;
 }
 
 function outputType(info: StepInfo, args: Value, known: Json): Type {
@@ -75,5 +81,7 @@ export async function checkArguments(
   checkEntries(unit, (argument) => (short ? at : [...at, argument]), info, known);
   unit.all.effects.add(effectOf(info, known));
   const action: Action = { kind: 'step', source, args: args.template, authored: authoredArguments(args.template) };
+  const writeOnly = writeOnlyKeys(info.input);
+  if (writeOnly.length > 0) action.writeOnly = writeOnly;
   return { action, type: outputType(info, args, known) };
 }
