@@ -55,4 +55,15 @@ test('the guard keeps its connections to a site, and one that the site drops fai
   assert.is(out.last.title, 'Kept');
 });
 
+test('the features that Tidegate turns off include all that Playwright does, whose list they replace', async () => {
+  const files = { 'workflows/w.yml': JSON.stringify({ steps: [open('/one')] }) };
+  const { stderr } = await browserProject(files, {}, { DEBUG: 'pw:browser' }).cli('run', 'w');
+  const line = /<launching>.*/.exec(stderr)[0];
+  const [theirs, ours] = [...line.matchAll(/--disable-features=(\S+)/g)].map(([, names]) => names.split(','));
+  assert.equal(
+    theirs.filter((name) => !ours.includes(name)),
+    [],
+  );
+});
+
 test.run();

@@ -3,7 +3,17 @@ import { messageOf, type ProjectContext, StepError } from '../../../engine/contr
 import { findExecutable } from './executable.ts';
 import { NOWHERE } from './proxy.ts';
 
+/** Chromium reads only the last such list, so ours has to repeat Playwright's. A test compares them. */
+const OFF_IN_PLAYWRIGHT = `AimEnabled AvoidCorsURLLoaderRestartOnRedirect AvoidUnnecessaryBeforeUnloadCheckSync
+  DestroyProfileOnBrowserClose HttpsFirstBalancedModeAutoEnable HttpsUpgrades LensOverlay MediaRouter
+  NetworkTimeServiceQuerying OptimizationHints PaintHolding PreconnectToSearch SuppressFullscreenFromUnfocusedView
+  TcpPortRandomizationWin ThirdPartyStoragePartitioning msEdgeUpdateLaunchServicesPreferredVersion
+  msForceBrowserSignIn`.split(/\s+/);
+/** A new frame for each document of one site, and a renderer for the address bar, cost a third of a navigation. */
+const OFF_FOR_SPEED = ['RenderDocument', 'WebUIOmniboxPopup', 'WebUIOmniboxAimPopup'];
+
 const FLAGS = [
+  `--disable-features=${[...OFF_IN_PLAYWRIGHT, ...OFF_FOR_SPEED].join(',')}`,
   // UDP would go round the proxy. Full Chromium and its headless shell spell the switch differently.
   '--webrtc-ip-handling-policy=disable_non_proxied_udp',
   '--force-webrtc-ip-handling-policy=disable_non_proxied_udp',
