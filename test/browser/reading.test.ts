@@ -24,6 +24,7 @@ const pages = await site({
   '/data': `<table id=t><thead><tr><th>Product<th>Unit price<th>In stock<th>Left</thead>
     <tr><td rowspan=2><a href=/p/1>Tea</a><td>$1,299.50<td>yes<td>3 boxes<tr><td>−$2.00<td>No<td>—<tr hidden><td>Ghost<td>1<td>no<td>1
     <tfoot><tr><td colspan=4>Total</table><ul id=l><li><b>One</b> <i>1.234,5 €</i><li><b>Two</b></ul><ul id=none></ul><p>1,5</p>`,
+  '/get': '<form><input type=password name=pw></form>',
   '/tall': `<body style="margin:0;height:2000px"><div id=low style="position:absolute;left:100px;top:1500px;width:200px;height:100px"></div>`,
   '/cookie': (response) => html(response, 'Hi', { 'set-cookie': 'sid=cookie-value; HttpOnly' }),
 });
@@ -94,6 +95,33 @@ test('a password is in no snapshot, log or journal, whoever typed it', async () 
   assert.match(out.shown.text, /textbox "Secret" \[ref=e\d+\]: \[hidden\][\s\S]*: ann/);
   assert.match(out.guess.text, 'Nothing on the page');
   assert.not.match(project.stored(), /q7z|a person/);
+});
+
+test('what a step types is in no argument, output or receipt, though it is no secret', async () => {
+  const { out, project, run } = await play([
+    open('/login'),
+    { 'browser.type': { label: 'Secret', text: 'first-literal' } },
+    { 'browser.form': { fields: [{ label: 'Secret', value: '${{ "second-" + "computed" }}' }] } },
+    { 'browser.keyboard': 'Control+A' },
+    { 'browser.keyboard': { action: 'type', value: 'third-keyed' } },
+    { id: 'moved', 'browser.eval': 'document.title = p.value; return p.value.length' },
+    { 'browser.cookies': { action: 'set', name: 'sid', value: 'fourth-cookie' } },
+  ]);
+  assert.is(out.moved.value, 'third-keyed'.length);
+  const shown = (await project.cli('show', run, '--steps')).stdout;
+  assert.match(shown, '"label":"Secret"');
+  assert.not.match(shown, /first-literal|second-computed|third-keyed|fourth-cookie/);
+  assert.not.match(project.stored(), 'second-computed');
+});
+
+test('a password that is keyed in with no target stays out of the URL that its form goes to', async () => {
+  const { out } = await play([
+    open('/get'),
+    { 'browser.click': { selector: 'input' } },
+    { 'browser.keyboard': { action: 'type', value: 'keyed-blind' } },
+    { id: 'sent', 'browser.keyboard': 'Enter' },
+  ]);
+  assert.match(out.sent.url, 'pw=[hidden]');
 });
 
 test('extract gives typed records, and refuses what it would have to guess', async () => {

@@ -5,7 +5,7 @@ import type * as steps from '../steps/acting.ts';
 import type { Args, Target } from '../steps/shapes.ts';
 import { type DomElement, PASSWORD_FIELD } from './dom.ts';
 import { aimAt, aimAtOnce, quickClick } from './quick-click.ts';
-import { centreOf, invalid, locate, pointOf, requireTarget, spotOf, targetOf } from './target.ts';
+import { centreOf, invalid, locate, matchNow, pointOf, requireTarget, spotOf, targetOf } from './target.ts';
 
 type Clicking = Pick<Args<typeof steps.clickInput>, 'button' | 'count'>;
 
@@ -100,7 +100,10 @@ export function keyboard({ action, timeout, ...args }: Args<typeof steps.keyboar
   return onPage(context, { needs: 'page', timeout, extraMs: delay * value.length }, async (step) => {
     const keys = step.tab.page.keyboard;
     const field = target && (await locate(step, target));
-    if (field && action === 'type') await notePassword(step, field, value);
+    if (action === 'type') {
+      const focused = field ?? (await matchNow(step.tab, { selector: 'input:focus', nth: 0 }))?.locator;
+      if (focused) await notePassword(step, focused, value);
+    }
     await step.act(async () => {
       await field?.focus(step.limits);
       if (action === 'type') {

@@ -12,7 +12,7 @@ import {
   scalar,
   text,
 } from '../../../engine/contract/index.ts';
-import { fieldTarget, pageOutput, target, targetObject, timeout } from './shapes.ts';
+import { fieldTarget, pageOutput, target, targetObject, timeout, unjournaled } from './shapes.ts';
 
 const input = () => import('../page/input.ts');
 const files = () => import('../page/files.ts');
@@ -37,7 +37,7 @@ export const click = defineStep({
 
 export const typeInput = object(
   {
-    text: scalar('What to type.'),
+    text: scalar('What to type.', unjournaled),
     clear: flag('Replaces what is there.', { default: true }),
     submit: flag('Then presses Enter.', { default: false }),
   },
@@ -69,7 +69,7 @@ export const select = defineStep({
 
 export const keyboardInput = object(
   {
-    value: scalar('A key, a chord such as Control+A, or text to type.'),
+    value: scalar('A key, a chord such as Control+A, or text to type.', unjournaled),
     action: { description: 'down holds a key until up.', enum: ['press', 'type', 'down', 'up'], default: 'press' },
   },
   { ...target, delay, timeout },
@@ -175,7 +175,10 @@ export const formInput = object(
     submit: flag('Then sends the form.', { default: false }),
   },
   {
-    fields: list('Targets with values.', object({ value: scalar('Text, an option, or true or false.') }, target)),
+    fields: list(
+      'Targets with values.',
+      object({ value: scalar('Text, an option, or true or false.', unjournaled) }, target),
+    ),
     name: text('A saved form.', { pattern: '^\\w[\\w-]{0,63}$' }),
     timeout,
   },

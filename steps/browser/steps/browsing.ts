@@ -1,5 +1,5 @@
 import { defineStep, flag, integer, list, object, scalar, text } from '../../../engine/contract/index.ts';
-import { pageOutput, dialog as question, tabList, timeout } from './shapes.ts';
+import { pageOutput, dialog as question, tabList, timeout, unjournaled } from './shapes.ts';
 
 const navigation = () => import('../page/navigation.ts');
 const housekeeping = () => import('../page/housekeeping.ts');
@@ -63,7 +63,7 @@ export const tabs = defineStep({
 
 export const dialogInput = object(
   { action: { description: 'The answer.', enum: ['accept', 'dismiss'] } },
-  { text: scalar('For a prompt.'), timeout },
+  { text: scalar('For a prompt.', unjournaled), timeout },
 );
 export const dialog = defineStep({
   name: 'browser.dialog',
@@ -93,7 +93,11 @@ export const cookiesInput = object(
     action: { description: 'What to do.', enum: ['list', 'set', 'clear'], default: 'list' },
     show_values: flag('Reveals the values.', { default: false }),
   },
-  { url: text("The default is the page's.", { role: 'url' }), name: text('One cookie.'), value: scalar('For set.') },
+  {
+    url: text("The default is the page's.", { role: 'url' }),
+    name: text('One cookie.'),
+    value: scalar('For set.', unjournaled),
+  },
 );
 export const cookies = defineStep({
   name: 'browser.cookies',

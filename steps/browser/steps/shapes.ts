@@ -31,6 +31,9 @@ export const target = { ...fieldTarget, text: text('Visible text.', word) };
 export const targetObject = object({}, target);
 export type Target = Infer<typeof targetObject>;
 
+/** Only the page knows whether text is a password, and a step's arguments are journaled before it asks. */
+export const unjournaled = { writeOnly: true } as const;
+
 export const timeout = duration('Replaces browser.timeout.');
 
 export const dialog = object(
