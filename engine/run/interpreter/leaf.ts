@@ -27,14 +27,28 @@ export async function perform(
     args,
     pieces,
     authored,
+    writeOnly,
     idempotent,
-  }: Pick<StepCall, 'source' | 'args' | 'pieces' | 'authored' | 'idempotent'>,
+  }: Pick<StepCall, 'source' | 'args' | 'pieces' | 'authored' | 'writeOnly' | 'idempotent'>,
 ): Promise<unknown> {
   const { host, scope, branches } = frame;
   const { uses: action, name } = step;
   const workflow = frame.workflow.name;
   for (let answers: Answer[] = []; ; ) {
-    const call = { path, action, name, workflow, source, args, pieces, authored, branches, idempotent, answers };
+    const call = {
+      path,
+      action,
+      name,
+      workflow,
+      source,
+      args,
+      pieces,
+      authored,
+      writeOnly,
+      branches,
+      idempotent,
+      answers,
+    };
     const outcome = await host.perform(call, scope);
     if (outcome.status === 'succeeded')
       return outcome.withheld ? withholding(outcome.output, outcome.withheld, path) : outcome.output;
