@@ -92,7 +92,7 @@ export class Runtime {
       ...plan.secrets,
       ...this.config.secrets,
       'TIDEGATE_TOKEN',
-      ...(plan.effect === 'pure' ? [] : this.#secretsOfProject()),
+      ...(plan.effect === 'pure' ? [] : this.secretsOfProject()),
     ];
     const known = this.#prepared.get(plan) ?? Promise.all(names().map((name) => this.secrets.get(name)));
     this.#prepared.set(plan, known);
@@ -110,7 +110,7 @@ export class Runtime {
   }
 
   /** Another workflow's secret is as secret as this one's, whatever its name. */
-  #secretsOfProject(): string[] {
+  secretsOfProject(): string[] {
     const files = (): string[] => this.project.workflowDirs.flatMap((dir) => [...workflowsIn(dir).values()]);
     this.#projectSecrets ??= files().flatMap((file) => {
       try {
@@ -129,7 +129,7 @@ export class Runtime {
   #inherited(): Record<string, string> {
     const { names } = this.secrets;
     if (this.#environment?.secrets !== names.size) {
-      const hidden = new Set([...names, ...this.#secretsOfProject()].map((name) => name.toUpperCase()));
+      const hidden = new Set([...names, ...this.secretsOfProject()].map((name) => name.toUpperCase()));
       // Git fails outright when it gets GIT_CONFIG_COUNT without the keys that it counts.
       const isHidden = (name: string): boolean =>
         hidden.has(name.toUpperCase()) || SECRET_LIKE.test(name) || /^GIT_CONFIG_(COUNT|VALUE_)/.test(name);

@@ -21,7 +21,11 @@ export type Swap = { workflow: string; key: string; value: Json; previous: Json[
 /** Batches are numbered, so that one whose reply was lost can be sent again. */
 export type Batch = Lap & { fence: number; batch: number; writes: Write[]; swap?: Swap; leave?: Leave };
 
-export type Claimed = Omit<Opening, 'worker' | 'quick' | 'hasResources'> & { project: string };
+export type Claimed = Omit<Opening, 'worker' | 'quick' | 'hasResources'> & {
+  project: string;
+  /** The names of all workflows' secrets, which a worker hides and masks though it may not have those files. */
+  secrets: string[];
+};
 
 export interface Calls {
   hello(request: object): object;

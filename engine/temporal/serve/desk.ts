@@ -90,6 +90,7 @@ export class Desk implements Calls {
     const store = this.#store;
     return {
       project: run.project,
+      secrets: this.#engine.runtime.secretsOfProject(),
       fence: run.fence,
       plan: store.plan(run.plan),
       inputs: store.loadValue(run.id, run.inputs),
