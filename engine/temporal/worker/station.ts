@@ -10,6 +10,7 @@ import { messageOf, Refusal } from '../../values/errors.ts';
 import type { Exchange, Lap, Next, Opening, Report, Ticket } from '../protocol.ts';
 import type { Claimed } from '../serve/calls.ts';
 import type { Link } from './link.ts';
+import { Places } from './places.ts';
 import type { Seat } from './seat.ts';
 import { Stay } from './stay.ts';
 import { Vault } from './vault.ts';
@@ -42,6 +43,7 @@ export class Station {
   readonly #setting: StationSetting;
   readonly #stays = new Map<string, { stay: Stay; guest: Guest }>();
   readonly #kept = new Map<string, { resources: Resources; timer: NodeJS.Timeout }>();
+  readonly #places: Places;
   readonly #runsDir: string;
   readonly #quick: string[];
   #isDraining = false;
@@ -50,19 +52,27 @@ export class Station {
     this.#setting = setting;
     this.id = setting.seat.id;
     this.slots = setting.slots;
+    this.#places = new Places(setting.slots);
     this.vault = new Vault(setting.link);
     this.#runsDir = join(setting.seat.dir, 'runs');
     const steps = Object.entries(setting.runtime.project.catalog.steps);
     this.#quick = steps.flatMap(([name, { effect }]) => (effect === 'pure' ? name : []));
   }
 
-  /** Claims a run, and keeps it until its workflow says that it leaves. */
+  /** Claims a run once there is a place for it, and keeps it until its workflow says that it leaves. */
   async host(ticket: Ticket & Lap, guest: Guest): Promise<Next> {
+    // A run that is here already must not wait behind others while its page is open.
+    const isHere = this.#kept.has(ticket.run) || this.#stays.has(ticket.run);
+    await this.#places.take(guest.signal, isHere || this.#isDraining);
+    return this.#claim(ticket, guest).finally(() => this.#places.release());
+  }
+
+  async #claim(ticket: Ticket & Lap, guest: Guest): Promise<Next> {
     const { link, log } = this.#setting;
     const { worker, lostAt, isOrphan } = ticket;
     if (this.#isDraining) return { next: 'retry', worker, lostAt, isOrphan };
     const claimed = await link.call('claim', { ...ticket, claimant: this.id }, guest.signal);
-    if ('next' in claimed) return claimed;
+    if ('next' in claimed) return { worker, ...claimed };
     const fields = { run: ticket.run, workflow: claimed.facts.workflow };
     log('info', 'run taken', fields);
     const facts = { ...claimed.facts, dir: join(this.#runsDir, ticket.run) };
@@ -97,7 +107,9 @@ export class Station {
       stay.lose(error);
     }
     try {
-      return await stay.done;
+      const next = await stay.done;
+      // A command may have left files anywhere, so its run comes back here for as long as this worker is there.
+      return stay.hasRunCommands && !this.#isDraining ? { worker: this.id, ...next } : next;
     } finally {
       if (this.#stays.get(lap.run)?.stay === stay) this.#stays.delete(lap.run);
       if (stay.isReleased && resources.size > 0 && !this.#isDraining) {
@@ -134,6 +146,7 @@ export class Station {
   /** Hands each run back once its running steps have finished. Those that outlast the grace are cut short. */
   async drain(): Promise<void> {
     this.#isDraining = true;
+    this.#places.open();
     const all = (): Promise<unknown> => Promise.allSettled([...this.#stays.values()].map(({ stay }) => stay.done));
     for (const { guest } of this.#stays.values()) guest.drain().catch(() => {});
     await atMost(this.#setting.drainMs, all());

@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import { isAbsolute, join, relative } from 'node:path';
+import { isWrite } from '../../contract/step.ts';
 import { closeEntries, endBackground, endMarked, isCutOff, legacyOf } from '../../run/durable/stay.ts';
 import type { StepCall } from '../../run/interpreter/host.ts';
 import { Scope } from '../../run/interpreter/scope.ts';
@@ -14,6 +15,9 @@ import type { Exchange, Lap, Leave, Next, Report } from '../protocol.ts';
 import { type Claimed, TIE_PATH, type Tie } from '../serve/calls.ts';
 import type { Link } from './link.ts';
 import { RemoteJournal } from './remote-journal.ts';
+
+/** What these steps write is on this machine's disk, wherever the path points. */
+const ON_DISK = /^(file|git)\./;
 
 export interface Place {
   worker: string;
@@ -68,13 +72,18 @@ export class Stay {
     return this.#claimed.fence;
   }
 
+  get hasRunCommands(): boolean {
+    return [...this.#journal.entries()].some(({ action, effect }) => action === 'shell' && effect !== undefined);
+  }
+
   /** Also ends the processes that a dead worker on this machine left. */
   async prepare(): Promise<void> {
-    const { facts, plan, entries } = this.#claimed;
+    const { facts, plan, entries, secrets } = this.#claimed;
+    const { runtime } = this.#place;
     const { tokens, markers } = legacyOf(facts.id, entries);
     this.#setting.budget.spent = tokens;
     if (markers.length > 0) await endMarked(markers);
-    await this.#place.runtime.prepare(plan);
+    await Promise.all([runtime.prepare(plan), ...secrets.map((name) => runtime.secrets.get(name))]);
     if (!plan.scratch) return;
     makePrivateDir(facts.dir);
     this.#tie();
@@ -87,9 +96,10 @@ export class Stay {
   }
 
   /** The tie is written with the result that causes it. A step that dies before its result can start over elsewhere. */
-  #tieAfter({ kind, status }: Entry): void {
+  #tieAfter({ kind, status, action = '', effect }: Entry): void {
     if (kind !== 'step' || status === 'running') return;
-    if (this.#place.resources.size > 0 || existsSync(this.#claimed.facts.dir)) this.#tie();
+    const wroteHere = isWrite(effect) && ON_DISK.test(action);
+    if (wroteHere || this.#place.resources.size > 0 || existsSync(this.#claimed.facts.dir)) this.#tie();
   }
 
   /** The plan names a user's step by its path on the machine of `serve`. */
