@@ -41,7 +41,8 @@ function caseOf(store: Store, run: RunRow): unknown {
       error: error && { step: error.step, code: error.code },
       calls: writes.map(({ path, args }) => ({
         step: path,
-        args: isTimed || typeof args === 'string' ? undefined : args,
+        args:
+          isTimed || typeof args === 'string' || JSON.stringify(args ?? null).includes('"[hidden:') ? undefined : args,
       })),
       outputs: isTimed ? undefined : store.loadValue(run.id, run.outputs),
     },
