@@ -35,8 +35,10 @@ function definitionOf({ ctx, call, agents }: Plugin, spec: ModelToolSpec): ToolD
     async execute(args, { agent, signal }) {
       if (agents.includes(agent)) throw new Error("An agent that works for a run cannot use Tidegate's tools.");
       if (!isObject(args)) throw new Error('Give the arguments as a JSON object.');
-      if (spec.writes && ctx.get('sandboxPolicy')?.resolve({ session: agent?.session }).mode === 'read-only')
-        throw new Error(`${name} writes files, and this session is read-only.`);
+      // A workflow runs outside the session's sandbox.
+      const writes = spec.writes || (name === 'tidegate_run' && 'workflow' in args);
+      if (writes && ctx.get('sandboxPolicy')?.resolve({ session: agent?.session }).mode === 'read-only')
+        throw new Error(`${name} can write files, and this session is read-only.`);
       const chat = { session: agent?.id ?? 'dsh', dir: agent?.session.header.cwd ?? process.cwd() };
       const reply = await call('tool', { ...chat, name, args: args as JsonObject }, { signal });
       if (reply.isError) throw new Error(reply.text);

@@ -4,6 +4,7 @@ import { dirname, isAbsolute, relative, resolve, sep } from 'node:path';
 import type { StepInfo } from '../contract/step.ts';
 import { schemaAt } from '../schema/navigate.ts';
 import { builtInTools, callTool, runForModel, type Tool, type ToolResult, workflowTools } from '../server/mcp/tools.ts';
+import { listIfPresent } from '../system/files.ts';
 import { Refusal } from '../values/errors.ts';
 import { isObject, type JsonObject, mapStrings } from '../values/json.ts';
 import type { Cards } from './cards.ts';
@@ -33,6 +34,9 @@ function refuseUnfit(step: StepInfo, args: JsonObject, dir: string): void {
     if ([at, at.slice(0, -1)].some((place) => schemaAt(step.input, place).role === 'path')) refuseOutside(dir, text);
     return text;
   });
+  // Git would run, outside the sandbox, whatever the config of a repository that is already there tells it to.
+  if (step.name === 'git.clone' && typeof args.dir === 'string' && listIfPresent(resolve(dir, args.dir)).length > 0)
+    throw new Refusal('conflict', `${args.dir} is not empty. Give a new folder.`);
 }
 
 /** A snapshot or a file reads better, and costs less, as text than as a JSON string. */

@@ -22,7 +22,7 @@ dsh.write({
     outputs: { n: "\${{ steps.a.n }}" }
   `,
 });
-const project = dsh.workspace();
+const project = dsh.workspace({ 'used/.git/config': '' });
 
 /** The last request of a task in which the model calls these tools. */
 async function task(calls: [string, object][], config = {}) {
@@ -61,6 +61,21 @@ test('a model that takes images gets the screenshot, and bad arguments are refus
   assert.match(JSON.stringify(body.messages), 'data:image/');
   for (const [at, part] of ['number', 'outside the workspace', 'outside the workspace', 'workflows only'].entries())
     assert.match(toolResults[at + 2], part);
+});
+
+test('a clone needs a new folder', async () => {
+  const { toolResults } = await task([['tidegate_git_clone', { repo: `${site.url}/a/b`, dir: 'used' }]]);
+  assert.match(toolResults[0], 'used is not empty');
+});
+
+test('a read-only session lists the workflows, and starts none', async () => {
+  dsh.env.DSH_PERMISSION_MODE = 'read-only';
+  const { toolResults } = await task([
+    ['tidegate_run', {}],
+    ['tidegate_run', { workflow: 'twice', inputs: { n: 21 } }],
+  ]).finally(() => delete dsh.env.DSH_PERMISSION_MODE);
+  assert.match(toolResults[0], 'twice: ');
+  assert.match(toolResults[1], 'this session is read-only');
 });
 
 test('what is switched off has no tools', async () => {
