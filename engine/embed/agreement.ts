@@ -22,7 +22,7 @@ export type Content = Record<string, string>;
 
 interface Decision {
   agreed?: Content;
-  /** The config as it was agreed to. It stays in force after an edit, so that no run loses its forge halfway. */
+  /** The config as it was agreed to. It outlasts an edit or a deletion, so that no run loses its forge or its limits. */
   config?: { name: string; base64: string };
   declined?: Content;
   armed?: boolean;
@@ -100,11 +100,11 @@ export class Agreement {
   review(): { content: Content; changed: string[]; isDeclined: boolean } {
     const { agreed = {}, declined } = this.read();
     const content = this.#current;
-    const isEmpty = Object.keys(content).length === 0;
+    const changed = differences(agreed, content);
     return {
       content,
-      changed: isEmpty ? [] : differences(agreed, content),
-      isDeclined: declined !== undefined && canonical(declined) === canonical(content),
+      changed,
+      isDeclined: changed.length > 0 && declined !== undefined && canonical(declined) === canonical(content),
     };
   }
 
@@ -130,6 +130,13 @@ export class Agreement {
 
   get coversAll(): boolean {
     return differences(this.read().agreed ?? {}, contentOf(this.#folders.projectDir)).length === 0;
+  }
+
+  /** Whether a workflow of this name was agreed to, whatever has become of its file. */
+  includes(workflow: string): boolean {
+    const paths = Object.keys(this.read().agreed ?? {});
+    const names = paths.flatMap((path) => /^workflows\/([^/]+)$/.exec(path)?.[1] ?? []);
+    return workflowsIn('workflows', names).has(workflow);
   }
 
   get coversDotenv(): boolean {

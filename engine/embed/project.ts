@@ -1,9 +1,8 @@
-import { existsSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { Sources } from '../project/cache.ts';
 import type { Catalog } from '../project/catalog.ts';
 import { checkConfig, configDocument } from '../project/config.ts';
-import { BUNDLED_DIR, Project } from '../project/project.ts';
+import { BUNDLED_DIR, Project, workflowName } from '../project/project.ts';
 import { CONFIG_FILES, type Config } from '../project/settings.ts';
 import { Refusal } from '../values/errors.ts';
 import { isObject, type Json, type JsonObject, mapValues } from '../values/json.ts';
@@ -111,6 +110,8 @@ export class WorkspaceProject extends HostedProject {
   /** The schedules and hooks of the user's workflows are armed once, in the user's own project. */
   override arms(file: string, kind: string): boolean {
     const dir = dirname(file);
+    // The workspace's version may have an approval or a filter that the one it replaces lacks.
+    if (dir !== this.workflowsDir && this.agreement.includes(workflowName(file))) return false;
     if (dir !== this.workflowsDir && ON_REQUEST.includes(kind)) return true;
     return (dir === this.workflowsDir || dir === BUNDLED_DIR) && this.agreement.read().armed === true;
   }
@@ -118,7 +119,7 @@ export class WorkspaceProject extends HostedProject {
   override async config(sources = new Sources()): Promise<Config> {
     const { config } = this.agreement.read(sources);
     const file = join(this.projectDir, config?.name ?? CONFIG_FILES[0]);
-    const document = new YamlDocument(file, Buffer.from(config && existsSync(file) ? config.base64 : '', 'base64'));
+    const document = new YamlDocument(file, Buffer.from(config?.base64 ?? '', 'base64'));
     const inherited = await inheritance(this.#user, sources);
     return this.switched(await checkConfig(this, document, [], (own) => over(inherited, own)));
   }
