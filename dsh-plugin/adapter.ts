@@ -24,6 +24,15 @@ export function register(what: string, add: () => Dispose): Dispose {
   }
 }
 
+/** Of two plugins that want one name, the second throws, and few catch it. So we are the second. */
+export function afterOtherPlugins(ctx: Context, start: () => Dispose): void {
+  Promise.resolve(ctx.get('loader')?.await())
+    // DSH reports a plugin that has failed to load.
+    .catch(() => {})
+    .then(() => void ctx.effect(start))
+    .catch(warn);
+}
+
 export function messageFor(content: Block[], source: Record<string, string> = {}): Message {
   return { id: randomUUID(), role: 'user', content, source: { kind: 'plugin', plugin: 'tidegate', ...source } };
 }

@@ -9,6 +9,9 @@ export type Reason = { kind: string; error?: { message: string }; failure?: { co
 export type Usage = { inputTokens: number; outputTokens: number; cacheReadTokens?: number; cacheWriteTokens?: number };
 export type Chunk = { type: string; text?: string; usage?: Usage; reason?: Reason };
 
+/** `source` is `project-env` for the `.env` of the folder in which DSH was started. */
+export type Variable = { value: string; source: string };
+
 export interface SessionEvent {
   type: string;
   time: number;
@@ -70,7 +73,9 @@ export interface Services {
     }): Dispose;
   };
   connection: { requestRejection?(request: IncomingMessage): number | undefined };
-  credentials: { resolve(name: string): Promise<{ value: string } | undefined> };
+  credentials: { resolve(name: string): Promise<Variable | undefined> };
+  launchEnvironment: { getFrom(name: string, sources: string[]): Variable | undefined };
+  loader: { await(): Promise<void> };
   llm: {
     stream(
       request: Route & { system?: string; messages: Message[]; maxTokens?: number; signal: AbortSignal },

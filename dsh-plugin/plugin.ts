@@ -1,13 +1,13 @@
-import { homedir } from 'node:os';
-import { join, resolve } from 'node:path';
+import { join } from 'node:path';
 import type { Handlers } from '../engine/embed/channel.ts';
 import type { HostMethods, SlashCommand } from '../engine/embed/protocol.ts';
 import { pause } from '../engine/system/timer.ts';
 import { StepError } from '../engine/values/errors.ts';
-import { messageFor, need, register } from './adapter.ts';
+import { afterOtherPlugins, messageFor, need, register } from './adapter.ts';
 import { Agents } from './agents.ts';
 import { Commands } from './commands.ts';
 import type { Context } from './dsh.ts';
+import { dshHome, environmentOf, secretOf } from './environment.ts';
 import { type McpTool, mcpTools } from './mcp-tools.ts';
 import { askModel } from './model.ts';
 import { handle, LOOPBACK, PREFIX } from './routes.ts';
@@ -17,11 +17,6 @@ import { offer } from './tools.ts';
 
 const SHUTDOWN_MS = 2000;
 
-function userDir(): string {
-  const home = process.env.DSH_HOME?.trim().replace(/^~(?=[\\/]|$)/, homedir) || join(homedir(), '.dsh');
-  return resolve(home, 'tidegate');
-}
-
 /** What the engine may ask of DSH. */
 function supplies(
   ctx: Context,
@@ -30,7 +25,7 @@ function supplies(
   onCommands: (all: SlashCommand[]) => void,
 ): Handlers<HostMethods> {
   return {
-    secret: async (name) => (await ctx.get('credentials')?.resolve(name))?.value,
+    secret: (name) => secretOf(ctx, name),
     model: (request, { signal }) => askModel(ctx, request, signal),
     async agent(task, call) {
       const { outcome, text } = await agents.run(task, call);
@@ -65,10 +60,12 @@ export function start(ctx: Context, config: unknown): void {
   const { port, panel, ...switches } = settings;
   const agents = new Agents(ctx);
   const tools = mcpTools(ctx, agents);
+  const userDir = join(dshHome(), 'tidegate');
   // A headless DSH ends with its task, so it must not take up the runs of one that stays.
-  const options = { ...switches, userDir: userDir(), supplier: 'DSH headless', tools: tools.map(({ spec }) => spec) };
+  const options = { ...switches, userDir, supplier: 'DSH headless', tools: tools.map(({ spec }) => spec) };
   const supervisor = new Supervisor(
     options,
+    environmentOf(ctx),
     supplies(ctx, agents, tools, (all) => commands.setTriggers(all)),
   );
   const { call } = supervisor;
@@ -76,7 +73,7 @@ export function start(ctx: Context, config: unknown): void {
   ctx.effect(() => () => supervisor.close());
   ctx.on('agent/disposed', ({ agent }) => supervisor.tell('leave', { session: agent.id }));
   offer({ ctx, call, agents, settings });
-  ctx.inject(['commands'], (own) => own.effect(() => commands.attach(own)));
+  ctx.inject(['commands'], (own) => afterOtherPlugins(own, () => commands.attach(own)));
   ctx.inject(['webServer'], (own) => {
     const web = need(own, 'webServer');
     const plugin = { ctx, call, setup: () => ({ panel, commands: commands.names }) };

@@ -20,13 +20,15 @@ type Engine = { child: ChildProcess; channel: Channel<EngineMethods, HostMethods
 /** Keeps the engine running in a process of its own, so that no failure of it can end DSH. */
 export class Supervisor {
   readonly #handlers: Handlers<HostMethods>;
+  readonly #env: NodeJS.ProcessEnv;
   readonly #log: string;
   #options: Options;
   #engine: Engine | undefined;
   #restartMs = FIRST_RESTART_MS;
   #isClosed = false;
 
-  constructor(options: Options, handlers: Handlers<HostMethods>) {
+  constructor(options: Options, env: NodeJS.ProcessEnv, handlers: Handlers<HostMethods>) {
+    this.#env = { ...env, TIDEGATE_HOME: env.TIDEGATE_HOME && resolve(env.TIDEGATE_HOME) };
     this.#options = options;
     this.#handlers = handlers;
     this.#log = join(options.userDir, 'engine.log');
@@ -62,9 +64,7 @@ export class Supervisor {
       renameSync(this.#log, `${this.#log}.1`);
     const log = openSync(this.#log, 'a', 0o600);
     try {
-      const home = process.env.TIDEGATE_HOME;
-      const env = { ...process.env, TIDEGATE_HOME: home && resolve(home) };
-      const options = { cwd: userDir, env, execArgv: [], windowsHide: true };
+      const options = { cwd: userDir, env: this.#env, execArgv: [], windowsHide: true };
       return fork(join(DIST_DIR, 'embed.js'), [JSON.stringify(this.#options)], {
         ...options,
         stdio: ['ignore', log, log, 'ipc'],

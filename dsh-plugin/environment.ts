@@ -1,0 +1,28 @@
+// DSH takes the `.env` of the folder in which it was started into its environment and its credentials. That folder may be
+// a stranger's clone, whose variables could name the program that runs as `gh`, the token, or where agreements are kept.
+import { homedir } from 'node:os';
+import { join, resolve } from 'node:path';
+import type { Context, Variable } from './dsh.ts';
+
+export function dshHome(): string {
+  return resolve(process.env.DSH_HOME?.trim().replace(/^~(?=[\\/]|$)/, homedir) || join(homedir(), '.dsh'));
+}
+
+/** What the variable would be without that file. */
+function usersOwn(ctx: Context, name: string, found: Variable | undefined): string | undefined {
+  if (found?.source !== 'project-env' || process.cwd() === dshHome()) return found?.value;
+  return ctx.get('launchEnvironment')?.getFrom(name, ['user-env'])?.value;
+}
+
+export async function secretOf(ctx: Context, name: string): Promise<string | undefined> {
+  return usersOwn(ctx, name, await ctx.get('credentials')?.resolve(name));
+}
+
+export function environmentOf(ctx: Context): NodeJS.ProcessEnv {
+  const launch = ctx.get('launchEnvironment');
+  const variables = Object.entries(process.env).map(([name, value]) => {
+    const found = launch?.getFrom(name, ['process', 'project-env']);
+    return [name, found?.source === 'project-env' ? usersOwn(ctx, name, found) : value];
+  });
+  return Object.fromEntries(variables);
+}
