@@ -9,6 +9,17 @@ export const SECRET_LIKE = /KEY|TOKEN|SECRET|PASSWORD|PASSWD|PASSPHRASE|CREDENTI
 const REFERENCE = /\$\{\{ secrets\.(\w+) \}\}/g;
 const MARK = /\[masked:(\w+)\]/g;
 
+/**
+ * `.env` is often the application's own, and a mask rewrites data. So a value that no workflow uses counts only under a
+ * name that leaves no doubt, unlike `SORT_KEY`, and not if it is one ordinary word, such as `postgres`.
+ */
+function isPlainlySecret(name: string, value: string): boolean {
+  return (
+    /(TOKEN|SECRET|PASSWORD|PASSWD|PASSPHRASE|(API|ACCESS|SECRET|PRIVATE)_?KEY)$/i.test(name) &&
+    !/^[a-z]{1,15}$/i.test(value)
+  );
+}
+
 const inJson = (text: string): string => JSON.stringify(text).slice(1, -1);
 
 /** The longest first, so that one secret inside another is not masked by halves. */
@@ -65,7 +76,9 @@ export class Secrets {
 
   async #readDotenv(): Promise<Record<string, string>> {
     const file = this.#source.dotenvFile;
-    return (file === undefined ? undefined : await readDotenv(file)) ?? {};
+    const values = (file === undefined ? undefined : await readDotenv(file)) ?? {};
+    for (const [name, value] of Object.entries(values)) if (isPlainlySecret(name, value)) this.add(name, value);
+    return values;
   }
 
   async get(name: string): Promise<string | undefined> {

@@ -56,10 +56,10 @@ test('a write that is given masked text fails', async () => {
 
 test('a value in .env that no workflow uses as a secret leaves data alone', async () => {
   const project = workflow('steps: [{ id: a, file.read: row }]\noutputs: { v: "${{ steps.a.text }}" }', {
-    '.env': 'SORT_KEY=created_at',
-    row: 'created_at',
+    '.env': 'SORT_KEY=created_at\nDB_PASSWORD=postgres',
+    row: 'created_at postgres',
   });
-  assert.is((await project.run('w')).outputs.v, 'created_at');
+  assert.is((await project.run('w')).outputs.v, 'created_at postgres');
 });
 
 test('a child inherits the environment less its secrets, also those of other workflows', async () => {
