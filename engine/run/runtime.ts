@@ -44,6 +44,7 @@ export class Runtime {
   /** A step file that an edit has broken leaves its last good version in force. */
   #former = new Map<string, Promise<AnyStep>>();
   #projectSecrets: string[] | undefined;
+  #children: Runtime['children'] | undefined;
   #prepared = new WeakMap<Plan, Promise<unknown>>();
   #environment: { secrets: number; values: Record<string, string> } | undefined;
 
@@ -67,10 +68,8 @@ export class Runtime {
       mask: (text) => this.secrets.mask(text),
       mayLoad: (path) => project.mayLoad(path),
       childEnv: () => ({ ...this.#inherited() }),
-      exec: async (command, options) =>
-        (await import('../system/child.ts')).runChild(command, this.launch(options, signal)),
-      spawn: async (command, options) =>
-        (await import('../system/child.ts')).startChild(command, this.launch(options, signal)),
+      exec: async (command, options) => (await this.children).runChild(command, this.launch(options, signal)),
+      spawn: async (command, options) => (await this.children).startChild(command, this.launch(options, signal)),
       shared: (resource) => this.#shared.get(resource, this.context),
     };
   }
@@ -139,6 +138,12 @@ export class Runtime {
       this.#environment = { secrets: names.size, values: Object.fromEntries(kept) };
     }
     return this.#environment.values;
+  }
+
+  /** The code that starts processes. Even a repeated `import()` costs a tenth of a short command. */
+  get children(): Promise<typeof import('../system/child.ts')> {
+    this.#children ??= import('../system/child.ts');
+    return this.#children;
   }
 
   launch(options: ExecOptions = {}, signal: AbortSignal): Launch {

@@ -67,7 +67,7 @@ export async function startChild(
   try {
     const child = spawn(program, words, {
       cwd: launch.cwd,
-      env: { ...launch.inherited, ...launch.env, [markerVariable(marker)]: '1' },
+      env: Object.assign({ [markerVariable(marker)]: '1' }, launch.inherited, launch.env),
       stdio: [stdin, 'pipe', 'pipe'],
       detached: process.platform !== 'win32',
       windowsHide: true,

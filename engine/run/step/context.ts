@@ -177,7 +177,7 @@ export class Attempt {
   }
 
   async #exec(command: readonly string[], options: ExecOptions | undefined) {
-    const { runChild } = await import('../../system/child.ts');
+    const { runChild } = await this.#setting.runtime.children;
     const running = runChild(command, {
       ...this.#launch(options),
       onText: options?.quiet ? undefined : (stream, text) => this.log.write(stream, text),
@@ -228,7 +228,7 @@ export class Attempt {
       authored: (argument) => this.authored.includes(argument),
       exec: (command, options) => this.#exec(command, options),
       spawn: async (command, options) =>
-        (await import('../../system/child.ts')).startChild(command, this.#launch(options)),
+        (await this.#setting.runtime.children).startChild(command, this.#launch(options)),
       spend: (tokens) => this.#spend(tokens),
       artifact: (file, mediaType) => this.#artifact(file, mediaType),
       attest: (subject, facts) => {
