@@ -56,6 +56,8 @@ const options = {
   metafile: true,
   logLevel: 'warning',
   external: EXTERNAL,
+  // The same parser, less the debugging switch for which its Node build reads the environment at every token.
+  alias: { yaml: join(ROOT, 'node_modules/yaml/browser/index.js') },
   plugins: [lazyBuiltins],
   // write-file-atomic mixes `__filename` into its temporary names.
   define: { __BUILD__: JSON.stringify({ version: VERSION, id: buildId() }), __filename: 'import.meta.url' },

@@ -4,6 +4,16 @@ import type { JsonObject } from '../values/json.ts';
 
 export const EXIT = { succeeded: 0, failed: 1, invalid: 2, waiting: 3 } as const;
 
+/** V8 would optimise the checker just as it finishes, which on two cores slows it by a tenth. */
+class CommandProject extends Project {
+  override check(...args: Parameters<Project['check']>): ReturnType<Project['check']> {
+    // Later versions of V8 have no such flag, and would say so on stderr.
+    if (process.versions.node.startsWith('20.'))
+      process.getBuiltinModule('node:v8').setFlagsFromString('--interrupt-budget=1000000');
+    return super.check(...args);
+  }
+}
+
 /** A command as it was typed. */
 export class Invocation {
   readonly usage: string;
@@ -18,7 +28,7 @@ export class Invocation {
   }
 
   get project(): Project {
-    this.#project ??= new Project(this.text('project') ?? '.');
+    this.#project ??= new CommandProject(this.text('project') ?? '.');
     return this.#project;
   }
 

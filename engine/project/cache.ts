@@ -44,6 +44,12 @@ function readEntry<T>(file: string): { seen: Fingerprints; value: T } | undefine
   }
 }
 
+const fileOf = (stateDir: string, key: string): string => join(stateDir, 'cache', `${sha256(key).slice(0, 32)}.json`);
+
+export function isCached(stateDir: string, key: string): boolean {
+  return readEntry(fileOf(stateDir, key)) !== undefined;
+}
+
 /** Computes a JSON value from files, or reads it back if neither they nor the engine have changed since. */
 export async function cached<T>(
   stateDir: string,
@@ -51,7 +57,7 @@ export async function cached<T>(
   sources: Sources,
   compute: () => Promise<T>,
 ): Promise<T> {
-  const file = join(stateDir, 'cache', `${sha256(key).slice(0, 32)}.json`);
+  const file = fileOf(stateDir, key);
   const entry = readEntry<T>(file);
   Object.assign(sources.seen, entry?.seen);
   if (entry) return entry.value;

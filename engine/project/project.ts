@@ -6,7 +6,7 @@ import { PACKAGE_DIR } from '../system/package.ts';
 import { Refusal } from '../values/errors.ts';
 import { suggest } from '../values/suggest.ts';
 import type { HashedPlan } from '../workflow/plan.ts';
-import { cached, Sources } from './cache.ts';
+import { cached, isCached, Sources } from './cache.ts';
 import { type Catalog, readCatalog } from './catalog.ts';
 import { type Folders, foldersOf } from './folders.ts';
 import type { Config } from './settings.ts';
@@ -115,9 +115,17 @@ export class Project implements Folders {
     throw new Refusal('not_found', `There is no workflow "${target}".${suggest(target, this.workflows().keys())}`);
   }
 
+  #planKey(file: string): string {
+    return `plan ${file}${this.variant}`;
+  }
+
+  hasCachedPlan(file: string): boolean {
+    return isCached(this.stateDir, this.#planKey(file));
+  }
+
   /** The checked plan of a workflow file. Throws `Invalid` with every mistake in it. */
   plan(file: string, sources = new Sources()): Promise<HashedPlan> {
-    return cached(this.stateDir, `plan ${file}${this.variant}`, sources, async () => {
+    return cached(this.stateDir, this.#planKey(file), sources, async () => {
       const ofConfig = new Sources();
       const config = await this.config(ofConfig).finally(() => Object.assign(sources.seen, ofConfig.seen));
       return this.check(file, config, sources);

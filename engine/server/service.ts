@@ -1,5 +1,4 @@
 import { setMaxListeners } from 'node:events';
-import { setFlagsFromString } from 'node:v8';
 import type { Closable, Services } from '../contract/context.ts';
 import type { Project } from '../project/project.ts';
 import { retention, sectionOf, server } from '../project/settings.ts';
@@ -89,9 +88,7 @@ export class Service {
       holdSleepsMs: HELD_SLEEP_MS,
     });
     const service = new Service(engine, options);
-    // Checking workflows makes a burst of garbage, for which V8 would grow its young generation and keep it grown.
-    setFlagsFromString('--semi-space-growth-factor=1');
-    await service.registry.reload().finally(() => setFlagsFromString('--semi-space-growth-factor=2'));
+    await service.registry.reload();
     return service;
   }
 

@@ -1,9 +1,13 @@
+import { spawn } from 'node:child_process';
 import { once } from 'node:events';
+import { join } from 'node:path';
+import type { Project } from '../../project/project.ts';
 import { TOKEN_VARIABLE, tokenFile } from '../../server/http/guard.ts';
 import { CODE_MINUTES } from '../../server/http/sign-in-code.ts';
 import { type Address, type RunningServer, startServer } from '../../server/server.ts';
 import { statusOf } from '../../server/status.ts';
 import { readIfPresent } from '../../system/files.ts';
+import { DIST_DIR } from '../../system/package.ts';
 import { messageOf, Refusal } from '../../values/errors.ts';
 import { EXIT, type Invocation } from '../invocation.ts';
 import { columns, indent, isTerminal, print, say } from '../output.ts';
@@ -36,6 +40,13 @@ async function greeting({ service, guard, url, hooksUrl }: RunningServer): Promi
   ].join('\n');
 }
 
+/** The checker's code and garbage would stay in the server's memory for good, so a child process fills the cache first. */
+async function warmPlans(project: Project): Promise<void> {
+  if ([...project.workflows().values()].every((file) => project.hasCachedPlan(file))) return;
+  const args = [join(DIST_DIR, 'cli.js'), 'list', '--json', '--project', project.projectDir];
+  await once(spawn(process.execPath, args, { stdio: 'ignore', windowsHide: true }), 'exit');
+}
+
 export async function serve(invocation: Invocation): Promise<number> {
   const options = {
     host: invocation.text('host'),
@@ -47,6 +58,7 @@ export async function serve(invocation: Invocation): Promise<number> {
   // A second signal ends the process at once, which the next start recovers from like any crash.
   const onSignal = (earlier: number): void => (earlier > 0 ? process.exit(EXIT.failed) : stop.abort());
   await onSignals(onSignal, async () => {
+    await warmPlans(invocation.project);
     const server = await startServer(invocation.project, { ...options, write: say, forPeople: isTerminal('stderr') });
     const { log } = server.service;
     // A user's step that throws after it has returned must not take every other run down with it.

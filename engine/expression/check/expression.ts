@@ -163,7 +163,7 @@ function walker(scope: TypeScope, findings: Finding[], uses: Set<string>): Walk 
       const checked = walk.visit(node, inner);
       const isGuarded = checked.path !== undefined && (inner ?? scope).present.get(checked.path);
       if (checked.optional && !isGuarded) walk.report(node.start, 'unguarded_read', NEEDS_DEFAULT);
-      return { ...checked, optional: false };
+      return checked.optional ? { ...checked, optional: false } : checked;
     },
     condition(node, inner) {
       const checked = walk.value(node, inner);
@@ -207,7 +207,7 @@ export function checkExpression(
     const at = error instanceof ParseError ? (error.range?.start ?? 0) : 0;
     checked = walk.report(at, 'expression_syntax', `This expression cannot be read. ${cause}. ${hint}`.trim());
   }
-  if (!TIME_SOURCES.some((name) => uses.has(name))) return { ...checked, findings, uses };
+  if (!TIME_SOURCES.some((name) => uses.has(name))) return { findings, uses, ...checked };
   const expr: Expr = as === 'condition' ? checked.expr : ['json', checked.expr];
   return { ...checked, expr, type: types.asJson(checked.type), findings, uses };
 }

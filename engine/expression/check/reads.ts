@@ -121,7 +121,7 @@ function readField(walk: Walk, target: Checked, name: string, at: number, lenien
   if (!lenient && field.fallback !== undefined)
     return { expr: ['or', get(true), ['const', field.fallback]], type: field.type, path };
   if (!lenient) requireGuard(walk, field, path ?? `….${name}`, at);
-  return { ...read, type: field.type };
+  return { type: field.type, ...read };
 }
 
 function readIndex(walk: Walk, target: Checked, keyNode: ASTNode, lenient: boolean): Checked {

@@ -22,7 +22,8 @@ export function placeFor(scope: TypeScope, schema: Schema, more: Partial<Place> 
 export function memberPlace(place: Place, key: string | number): Place {
   const required =
     typeof key === 'number' ? place.schema.items?.type !== undefined : place.schema.required?.includes(key);
-  return { ...place, schema: childOf(place.schema, key, place.root), required };
+  const { scope, root, secrets } = place;
+  return { scope, schema: childOf(place.schema, key, root), root, required, secrets };
 }
 
 export function mapOfValues(fields: readonly (readonly [string, Value])[]): Value {
