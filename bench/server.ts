@@ -52,8 +52,9 @@ const megabytesOf = ({ child }: Server): number =>
 const peer = await serveNodeRed();
 const ours = await serveTidegate(folder({ 'workflows/w.yml': WORKFLOW }));
 try {
-  await sleep(IDLE_MS);
-  const memory = [ours, peer].map(megabytesOf);
+  const memoryAfter = (ms: number): Promise<number[]> => sleep(ms).then(() => [ours, peer].map(megabytesOf));
+  // Node-RED gives much of its memory back once V8 has found it idle.
+  const [started, settled] = [await memoryAfter(1000), await memoryAfter(IDLE_MS)];
   const rates: [number[], number[]] = [[], []];
   const common = { body: '{"inputs":{"n":7}}', expect: '{"n":7}', clients: 16, ms: 3000, requests: 100_000 };
   // The first round warms both up, and is not counted.
@@ -77,7 +78,8 @@ try {
         '',
         'at least 0.5',
       ),
-      row('idle memory', memory, ' MB', 'at most 0.6'),
+      row('idle memory, a second after the start', started, ' MB', 'at most 0.6'),
+      row('idle memory, ten seconds later', settled, ' MB', 'at most 0.6'),
     ],
   );
 } finally {
