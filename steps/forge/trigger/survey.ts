@@ -98,7 +98,10 @@ async function lookAtIssues(look: Look): Promise<void> {
     if (isNew) sightings.push({ type: 'issue.opened', sender: issue.author, issue: asOpened(issue, history) });
     for (const addition of history.filter(({ added }) => added)) {
       const { id, at, label, actor } = addition;
-      if (isNews(look, `label ${id}`, at) && issue.labels.includes(label))
+      const isOn = issue.labels.includes(label);
+      // It was added after the list was read. Noting it as seen now would lose it, so it waits for the next look.
+      if (!isOn && history.findLast((event) => event.label === label) === addition) continue;
+      if (isNews(look, `label ${id}`, at) && isOn)
         sightings.push({ type: 'issue.labeled', sender: actor, issue, label, history, addition });
     }
     await lookAtComments(look, 'issue', { issue }, issue.number);
