@@ -84,7 +84,7 @@ export class Conductor {
 
   async run(): Promise<void> {
     const { plan, facts, inputs, news } = this.#opening;
-    this.#hear(news);
+    this.#hear(news, [...this.#questions]);
     const cause = () => this.#news.halt ?? CANCELLED;
     const start = { run: facts, inputs, scope: this.#scope, cleanup: new Scope(), cause };
     const result = await interpret(plan, start, this.#host).catch(
@@ -101,11 +101,13 @@ export class Conductor {
     return true;
   }
 
-  #hear(news: News): void {
+  #hear(news: News, asked: readonly string[] = []): void {
+    // The count takes in the answers to questions that were put after this poll left, which it does not bring.
+    const isWhole = asked.filter((path) => this.#questions.has(path)).length === this.#questions.size;
     // Two polls may come back in either order.
     this.#news = {
       answers: [],
-      signals: Math.max(news.signals, this.#news.signals),
+      signals: Math.max(isWhole ? news.signals : 0, this.#news.signals),
       halt: this.#news.halt ?? news.halt,
     };
     for (const entry of news.answers) if (this.#questions.delete(entry.path)) this.#entries.set(entry.path, entry);
@@ -213,7 +215,7 @@ export class Conductor {
       this.#sent.get(id)?.resolve(outcome);
       this.#sent.delete(id);
     }
-    if (news && !this.#leave) this.#hear(news);
+    if (news && !this.#leave) this.#hear(news, more.poll);
     this.flushSoon();
   }
 }

@@ -67,13 +67,33 @@ export async function startTemporal(dynamic: Record<string, number> = {}) {
   return { address, packages, cli, history, project, stop: () => server.kill() };
 }
 
+/** A folder that stands for the outside world, which every worker reaches, and scripts that act on it. */
+export function outsideWorld() {
+  const world = new TestProject();
+  return {
+    world,
+    env: { WORLD: world.dir },
+    hold: (name: string) =>
+      `echo $$ > "$WORLD/${name}.started"; while [ -d "$WORLD" ] && [ ! -e "$WORLD/${name}.go" ]; do sleep 0.1; done`,
+    note: (name: string, text: string) => `echo ${text} >> "$WORLD/${name}"`,
+    /** Gives the id of the process that holds. */
+    started: (name: string) => until(() => Number(world.lines(`${name}.started`)[0]), `${name} to start`, 120_000),
+    go: (name: string) => world.write({ [`${name}.go`]: '' }),
+  };
+}
+
 /** A `tidegate worker` with a copy of the project and a state folder of its own. */
 export class TestWorker {
   readonly project: TestProject;
   readonly #args: string[];
   process: Started;
 
-  constructor(source: TestProject, server: TestServer, env: Record<string, string> = {}, ...args: string[]) {
+  constructor(
+    source: TestProject,
+    server: Pick<TestServer, 'url' | 'token'>,
+    env: Record<string, string> = {},
+    ...args: string[]
+  ) {
     this.project = new TestProject({}, { NODE_PATH: source.env.NODE_PATH, TIDEGATE_TOKEN: server.token, ...env });
     cpSync(source.dir, this.project.dir, { recursive: true });
     this.#args = ['worker', '--server', server.url, ...args];
