@@ -38,6 +38,8 @@ export interface StepInfo<Input extends Schema = Schema, Output extends Schema =
   echoes?: boolean;
   /** It touches only what a workflow test keeps in memory, so it needs no stub there. */
   offline?: boolean;
+  /** Apart from its path arguments it needs and leaves nothing on its machine, so any Temporal worker will do. */
+  portable?: boolean;
 }
 
 export interface StepDefinition<Input extends Schema = Schema, Output extends Schema = Schema>

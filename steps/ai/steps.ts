@@ -43,6 +43,7 @@ export const ask = defineStep({
   input: askInput,
   output: askOutput,
   effect: 'read',
+  portable: true,
   shorthand: 'prompt',
   typedBy: { value: 'returns' },
   run: async (args, context) => (await import('./ask.ts')).ask(args, context),

@@ -42,6 +42,7 @@ export const http = defineStep({
   description: 'Sends an HTTP request. A private address that comes from outside data or a redirect needs allow_hosts.',
   input,
   output,
+  portable: true,
   effect: {
     by: 'method',
     cases: { '': 'read', GET: 'read', HEAD: 'read', OPTIONS: 'read' },

@@ -79,6 +79,7 @@ export const stateGet = defineStep({
   output: object({ value: anything('The kept value, or the default.') }),
   effect: 'read',
   offline: true,
+  portable: true,
   shorthand: 'key',
   async run(args, context) {
     const kept = await context.state.get(args.key);
@@ -96,6 +97,7 @@ export const stateSet = defineStep({
   }),
   effect: 'ensure',
   offline: true,
+  portable: true,
   async run(args, context) {
     const previous = await context.state.swap(args.key, args.value);
     return {

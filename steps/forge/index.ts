@@ -20,7 +20,7 @@ export default {
   steps: [
     ...[repo, search, readme, file, tree, issues, issue, prs, pr, permission],
     ...[diff, reviews, review, comment, label, openPr],
-  ],
+  ].map((step) => ({ ...step, portable: true })),
   triggers: [forgeTrigger],
   config: [forgesSection],
   secrets: ['GITHUB_TOKEN', 'GH_TOKEN', 'GITHUB_WEBHOOK_SECRET', 'GITLAB_TOKEN', 'GITLAB_WEBHOOK_SECRET'],

@@ -32,6 +32,7 @@ export const STEP_DEFINITION: Schema = object(
     typedBy: mapping('Output fields.', text('An argument.')),
     echoes: flag('The output is the arguments.'),
     offline: flag('It needs no stub in a test.'),
+    portable: flag('It needs and leaves nothing on its machine.'),
     run: {},
     preview: {},
   },
