@@ -1,4 +1,4 @@
-// Times open and click beside @playwright/mcp, in the same Chromium, on the same pages and each with its default
+// Times each action beside @playwright/mcp, in the same Chromium, on the same pages and each with its default
 // settings. Build first. Options: --rounds N.
 import { execFile } from 'node:child_process';
 import { once } from 'node:events';
@@ -10,17 +10,32 @@ import { extname, join } from 'node:path';
 import { parseArgs, promisify } from 'node:util';
 import { Client } from '@modelcontextprotocol/sdk/client/index.js';
 import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js';
+import { CallToolResultSchema } from '@modelcontextprotocol/sdk/types.js';
 import which from 'which';
 import { CLI, ENV, folder, median, npmPeer, printTable, rounded, times } from './rig.ts';
 
 const PEER_VERSION = '0.0.88';
 const DOCS = '/usr/share/doc/python3.11/html';
-const GOALS = { open: 0.5, click: 0.1 };
+/** In the order in which a round takes them. */
+const GOALS = {
+  open: 0.5,
+  'click by CSS': 0.1,
+  snapshot: 0.5,
+  'click by ref': 0.5,
+  'type by ref': 0.5,
+  screenshot: 0.5,
+};
 const SMALL =
   '<!doctype html><title>Shop</title><h1>Shop</h1><input aria-label=Search><button onclick="n.textContent++">Add</button><p id=n>0</p>';
 const PAGES = [
-  { name: 'small', path: '/small.html', selector: 'button' },
-  { name: 'stdtypes.html', path: '/library/stdtypes.html', selector: '#truth-value-testing > h2' },
+  { name: 'small', path: '/small.html', selector: 'button', clicked: 'button "Add"', field: 'textbox "Search"' },
+  {
+    name: 'stdtypes.html',
+    path: '/library/stdtypes.html',
+    selector: '#truth-value-testing > h2',
+    clicked: 'heading "Built-in Types',
+    field: 'textbox "Quick search"',
+  },
 ];
 const TYPES: Record<string, string> = {
   '.html': 'text/html',
@@ -29,11 +44,12 @@ const TYPES: Record<string, string> = {
   '.svg': 'image/svg+xml',
 };
 
-/** One open and one click. Every round has a URL of its own, so that none is a reload. */
-type Round = { page: string; url: string; selector: string; isCounted: boolean };
-type Took = Record<keyof typeof GOALS, number>;
+/** Each action once. Every round has a URL of its own, so that none is a reload. */
+type Round = (typeof PAGES)[number] & { url: string; isCounted: boolean };
+/** The milliseconds of a round's actions. */
+type Took = number[];
 
-const { values } = parseArgs({ options: { rounds: { type: 'string', default: '7' } } });
+const { values } = parseArgs({ options: { rounds: { type: 'string', default: '5' } } });
 if (!existsSync(DOCS)) throw new Error("The large page comes from Debian's python3.11-doc. Install that package.");
 const executable = await which('chromium');
 const peer = npmPeer('@playwright/mcp', PEER_VERSION, 'cli.js');
@@ -49,19 +65,25 @@ async function timePeer(rounds: readonly Round[]): Promise<Took[]> {
   await client.connect(
     new StdioClientTransport({ command: process.execPath, args: [peer, '--config', 'peer.json'], cwd, env: ENV }),
   );
-  const time = async (name: string, given: Record<string, string>): Promise<number> => {
-    const start = performance.now();
-    const result = await client.callTool({ name, arguments: given });
-    if (result.isError) throw new Error(JSON.stringify(result.content));
-    return performance.now() - start;
-  };
   const took: Took[] = [];
+  const call = async (name: string, given: Record<string, string> = {}): Promise<string> => {
+    const start = performance.now();
+    const result = CallToolResultSchema.parse(await client.callTool({ name, arguments: given }));
+    took.at(-1)?.push(performance.now() - start);
+    if (result.isError) throw new Error(JSON.stringify(result.content));
+    return result.content.map((part) => (part.type === 'text' ? part.text : '')).join('');
+  };
   try {
-    for (const { url, selector } of rounds)
-      took.push({
-        open: await time('browser_navigate', { url }),
-        click: await time('browser_click', { target: selector }),
-      });
+    for (const { url, selector, clicked, field } of rounds) {
+      took.push([]);
+      await call('browser_navigate', { url });
+      await call('browser_click', { target: selector });
+      const outline = await call('browser_snapshot');
+      const refOf = (line: string): string => outline.split(line)[1]?.split('[ref=')[1]?.split(']')[0] ?? '';
+      await call('browser_click', { target: refOf(clicked) });
+      await call('browser_type', { target: refOf(field), text: 'tea' });
+      await call('browser_take_screenshot');
+    }
     return took;
   } finally {
     await client.close();
@@ -70,7 +92,18 @@ async function timePeer(rounds: readonly Round[]): Promise<Took[]> {
 
 /** From the start of each step to the start of the next in a real run, so the guard and the journal are included. */
 async function timeOurs(rounds: readonly Round[]): Promise<Took[]> {
-  const steps = rounds.flatMap(({ url, selector }) => [{ 'browser.open': url }, { 'browser.click': { selector } }]);
+  const steps = rounds.flatMap(({ url, selector, clicked, field }, at) => {
+    const refOf = (line: string): string =>
+      `\${{ steps.outline${at}.text.split('${line}')[1].split('[ref=')[1].split(']')[0] }}`;
+    return [
+      { 'browser.open': url },
+      { 'browser.click': { selector } },
+      { id: `outline${at}`, 'browser.snapshot': {} },
+      { 'browser.click': { ref: refOf(clicked) } },
+      { 'browser.type': { ref: refOf(field), text: 'tea' } },
+      { 'browser.screenshot': {} },
+    ];
+  });
   const cwd = folder({
     'workflows/w.yml': JSON.stringify({ steps: [...steps, { 'browser.status': {} }] }),
     'tidegate.yml': JSON.stringify({ allow_hosts: ['127.0.0.1'], browser: { executable } }),
@@ -79,10 +112,8 @@ async function timeOurs(rounds: readonly Round[]): Promise<Took[]> {
     JSON.parse((await promisify(execFile)(process.execPath, [CLI, ...args, '--json'], { cwd, env: ENV })).stdout);
   const shown: { steps: { started_at: string }[] } = await cli('show', (await cli('run', 'w')).run, '--steps');
   const start = (at: number): number => Date.parse(shown.steps[at]?.started_at ?? '');
-  return rounds.map((_, at) => ({
-    open: start(2 * at + 1) - start(2 * at),
-    click: start(2 * at + 2) - start(2 * at + 1),
-  }));
+  const each = steps.length / rounds.length;
+  return rounds.map((_, round) => times(each, (at) => start(round * each + at + 1) - start(round * each + at)));
 }
 
 const server = createServer(async (request, response) => {
@@ -94,29 +125,26 @@ await once(server.listen(0, '127.0.0.1'), 'listening');
 const origin = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
 
 // Each page's first round warms the browser up.
-const rounds = PAGES.flatMap(({ name, path, selector }) =>
-  times(Number(values.rounds) + 1, (at) => ({
-    page: name,
-    url: `${origin}${path}?${at}`,
-    selector,
-    isCounted: at > 0,
-  })),
+const rounds = PAGES.flatMap((page) =>
+  times(Number(values.rounds) + 1, (at) => ({ ...page, url: `${origin}${page.path}?${at}`, isCounted: at > 0 })),
 );
 const [theirs, ours] = [await timePeer(rounds), await timeOurs(rounds)];
 
 printTable(
   [`Browser, median of ${values.rounds}`, 'Tidegate', `@playwright/mcp ${PEER_VERSION}`, 'Ratio', 'Goal'],
   PAGES.flatMap(({ name }) =>
-    (['open', 'click'] as const).map((action) => {
+    Object.entries(GOALS).map(([action, goal], index) => {
       const medianOf = (all: readonly Took[]): number =>
-        median(all.filter((_, at) => rounds[at]?.page === name && rounds[at].isCounted).map((took) => took[action]));
+        median(
+          all.filter((_, at) => rounds[at]?.name === name && rounds[at].isCounted).flatMap((took) => took[index] ?? []),
+        );
       const [own, other] = [medianOf(ours), medianOf(theirs)];
       return [
         `${action}, ${name}`,
         rounded(own, ' ms'),
         rounded(other, ' ms'),
         `${(own / other).toFixed(2)}x`,
-        `${GOALS[action]}x`,
+        `${goal}x`,
       ];
     }),
   ),
