@@ -26,6 +26,7 @@ const pages = await site({
   '/': `<title>Home</title><input style="position:fixed;left:0;top:0;width:200px;height:50px">
     <button style="position:fixed;left:0;top:100px;width:200px;height:50px" onclick="document.title = confirm('Sure?')">Ask</button>`,
   '/login': (response) => html(response, 'Welcome', { 'set-cookie': 'sid=1; HttpOnly' }),
+  '/get': '<form action=/login><input type=password name=k autofocus></form>',
   '/away': (response) => redirect(response, forbidden.url),
 });
 const failure = (work) =>
@@ -105,6 +106,22 @@ test('a person watches and operates the same page, under the same guard', async 
   const after = await live.status(context);
   assert.equal([after.pages, after.visits.watched.length, two.ended], [[], 50, true]);
   assert.is((await failure(send({ type: 'reload' }))).code, 'not_found');
+});
+
+test('a password that a person types stays out of the URL that is shown and of the visits', async () => {
+  const { page, open, close } = await openProfile(context, { profile: 'typed', owner: 'run-2', headless: true });
+  await open(`${pages.url}/get`);
+  await page.focus('input');
+  const [{ id }] = (await live.status(context)).pages;
+  for (const key of [...'by-hand', 'Enter']) await live.input(id, { type: 'key', action: 'press', key }, context);
+  await page.waitForURL(/k=by-hand/);
+  const status = await live.status(context);
+  await open(`${pages.url.replace('//', '//ann:by-url@')}/login`);
+  const later = await live.status(context);
+  await close();
+  const hidden = `${pages.url}/login?k=[hidden]`;
+  assert.equal([status.pages[0].url, status.visits.typed[0].url], [hidden, hidden]);
+  assert.not.match(JSON.stringify(later), /by-hand|by-url/);
 });
 
 test.run();

@@ -6,8 +6,7 @@ import { type StepContext, StepError, suggest } from '../../../engine/contract/i
 import { onPage, type PageStep } from '../run/step.ts';
 import type * as steps from '../steps/acting.ts';
 import type { Args, Target } from '../steps/shapes.ts';
-import type { DomElement } from './dom.ts';
-import { notePassword } from './input.ts';
+import { type DomElement, PASSWORD_FIELD } from './dom.ts';
 import { describe, invalid, locate, requireTarget } from './target.ts';
 
 /** A password or a secret is kept without its value. */
@@ -34,7 +33,7 @@ function load(context: StepContext, name: string): Field[] {
 }
 
 /** Runs in the page. A ref or a point means nothing on the next visit, so `lasting` names the field another way. */
-function inspect(element: DomElement): { kind: string; lasting?: Target } {
+function inspect(element: DomElement, password: string): { kind: string; isPassword: boolean; lasting?: Target } {
   const quoted = (key: string): string => `[${key}=${JSON.stringify(element.getAttribute(key))}]`;
   const isToggle = element.matches('[type=checkbox], [type=radio], [role=checkbox], [role=switch], [role=radio]');
   const label =
@@ -44,7 +43,7 @@ function inspect(element: DomElement): { kind: string; lasting?: Target } {
   const value = isToggle && element.getAttribute('value') ? quoted('value') : '';
   const keys = element.getAttribute('name') ? quoted('name') + value : element.id && quoted('id');
   const lasting = keys ? { selector: element.localName + keys } : label ? { label } : undefined;
-  return { kind: isToggle ? 'toggle' : element.localName, lasting };
+  return { kind: isToggle ? 'toggle' : element.localName, isPassword: element.matches(password), lasting };
 }
 
 function setValue(step: PageStep, element: Locator, kind: string, field: Field): Promise<unknown> {
@@ -61,10 +60,7 @@ async function fillOne(step: PageStep, field: Field): Promise<Filled> {
   step.refuseDialog();
   const element = await locate(step, target);
   const value = String(field.value);
-  const [{ kind, lasting }, isPassword] = await Promise.all([
-    element.evaluate(inspect, undefined, step.limits),
-    notePassword(step, element, value),
-  ]);
+  const { kind, isPassword, lasting } = await element.evaluate(inspect, PASSWORD_FIELD, step.limits);
   await step.act(async () => setValue(step, element, kind, field));
   const isSecret = isPassword || step.context.mask(value) !== value;
   const named = target.ref === undefined && target.x === undefined ? target : (lasting ?? target);

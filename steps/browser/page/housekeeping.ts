@@ -1,8 +1,8 @@
 import type { StepContext } from '../../../engine/contract/index.ts';
 import { drivers, isAlive, profileNames } from '../run/driver.ts';
 import { currentProfile, onPage } from '../run/step.ts';
+import { HIDDEN } from '../session/passwords.ts';
 import { pool } from '../session/pool.ts';
-import { HIDDEN } from '../session/session.ts';
 import { isWeb, webUrl } from '../session/tab.ts';
 import { readVisits } from '../session/visits.ts';
 import type * as steps from '../steps/browsing.ts';

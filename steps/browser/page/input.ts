@@ -1,11 +1,9 @@
-import type { Locator } from 'playwright-core';
 import { parseDuration, type StepContext } from '../../../engine/contract/index.ts';
 import { onPage, type PageStep } from '../run/step.ts';
 import type * as steps from '../steps/acting.ts';
 import type { Args, Target } from '../steps/shapes.ts';
-import { type DomElement, PASSWORD_FIELD } from './dom.ts';
 import { aimAt, aimAtOnce, quickClick } from './quick-click.ts';
-import { centreOf, invalid, locate, matchNow, pointOf, requireTarget, spotOf, targetOf } from './target.ts';
+import { centreOf, invalid, locate, pointOf, requireTarget, spotOf, targetOf } from './target.ts';
 
 type Clicking = Pick<Args<typeof steps.clickInput>, 'button' | 'count'>;
 
@@ -35,17 +33,6 @@ export function click(args: Args<typeof steps.clickInput>, context: StepContext)
   });
 }
 
-/** Whether the field takes a password. If so, the session hides this value from now on. */
-export async function notePassword(step: PageStep, field: Locator, value: string): Promise<boolean> {
-  const isPassword = await field.evaluate(
-    (element: DomElement, selector) => element.matches(selector),
-    PASSWORD_FIELD,
-    step.limits,
-  );
-  if (isPassword) step.tab.session.learnPassword(value);
-  return isPassword;
-}
-
 const delayOf = (delay: string | undefined): number => parseDuration(delay ?? '0ms') ?? 0;
 
 export function type(
@@ -58,7 +45,6 @@ export function type(
   return onPage(context, { needs: 'page', timeout, extraMs: delay * text.length }, async (step) => {
     const field = await locate(step, target);
     const keys = step.tab.page.keyboard;
-    await notePassword(step, field, text);
     await step.act(async () => {
       if (clear) await field.fill(delay > 0 ? '' : text, step.limits);
       else await field.press(process.platform === 'darwin' ? 'Meta+ArrowDown' : 'Control+End', step.limits);
@@ -100,10 +86,6 @@ export function keyboard({ action, timeout, ...args }: Args<typeof steps.keyboar
   return onPage(context, { needs: 'page', timeout, extraMs: delay * value.length }, async (step) => {
     const keys = step.tab.page.keyboard;
     const field = target && (await locate(step, target));
-    if (action === 'type') {
-      const focused = field ?? (await matchNow(step.tab, { selector: 'input:focus', nth: 0 }))?.locator;
-      if (focused) await notePassword(step, focused, value);
-    }
     await step.act(async () => {
       await field?.focus(step.limits);
       if (action === 'type') {

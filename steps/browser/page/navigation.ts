@@ -51,7 +51,7 @@ export function dialog({ action, text, timeout }: Args<typeof steps.dialogInput>
     const question = await poll(step, () => tab.question);
     if (!question) throw step.timedOut('The page opened no confirm or prompt', 'no_dialog');
     await step.act(() => tab.answer(action === 'accept', text === undefined ? undefined : String(text)));
-    return { type: question.type, message: tab.session.hide(question.message) };
+    return question;
   });
 }
 

@@ -1,5 +1,5 @@
 import type { PageStep } from '../run/step.ts';
-import { HIDDEN } from '../session/session.ts';
+import { HIDDEN } from '../session/passwords.ts';
 import type { Tab } from '../session/tab.ts';
 import { type DomElement, PASSWORD_FIELD } from './dom.ts';
 import { refPrefix } from './target.ts';
@@ -74,7 +74,7 @@ async function hidePasswords(tab: Tab, entries: readonly Entry[]): Promise<void>
   for (const [index, field] of filled.entries()) {
     const password = answers[index];
     if (password === false) continue;
-    if (password) tab.session.learnPassword(password);
+    if (password) tab.session.passwords.learn(password);
     // The name of a label, cell or row includes the values of the fields in it.
     for (let outer = field.parent; outer; outer = outer.parent) outer.name = outer.name.replaceAll(field.text, HIDDEN);
     field.text = HIDDEN;

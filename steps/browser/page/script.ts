@@ -36,7 +36,7 @@ export function evaluate({ script, args, returns, timeout }: Args<typeof steps.e
       .locator(PASSWORD_FIELD)
       .evaluateAll((fields: DomElement[]) => fields.map(({ value }) => value ?? ''))
       .catch(() => []);
-    for (const password of passwords) session.learnPassword(password);
+    for (const password of passwords) session.passwords.learn(password);
     let result: unknown;
     await step.act(async () => {
       result = await page.evaluate(call).catch((error) => {

@@ -25,7 +25,7 @@ export async function settled(
   settleMs: number,
   limits: Limits,
 ): Promise<void> {
-  const devtools = await tab.devtools();
+  const devtools = await tab.devtools;
   const fetches: Promise<unknown>[] = [];
   let isAsked = false;
   let start = (): void => {};

@@ -167,9 +167,7 @@ async function tabFor(
 
 async function stateOf(tab: Tab): Promise<PageState> {
   const title = isAlive(tab) ? await tab.title() : '';
-  const { question, session } = tab;
-  const dialog = question && { ...question, message: session.hide(question.message) };
-  return { url: tab.url, title, notes: session.takeNotes(), dialog };
+  return { url: tab.url, title, notes: tab.session.takeNotes(), dialog: tab.question };
 }
 
 async function attempt<T>(step: PageStep, options: Options, body: (step: PageStep) => Promise<T>): Promise<T> {

@@ -1,15 +1,13 @@
 import type { BrowserContext, Cookie, Download, Page, Request } from 'playwright-core';
 import { type ProjectContext, StepError } from '../../../engine/contract/index.ts';
 import { THROWAWAY } from '../config.ts';
+import { Passwords } from './passwords.ts';
 import type { GuardProxy } from './proxy.ts';
 import { Tab } from './tab.ts';
 import { recordVisit } from './visits.ts';
 
-/** A session may last for days, so it keeps only this many notes, downloads and passwords. */
+/** A session may last for days, so it keeps only this many notes and downloads. */
 const KEPT = 20;
-export const HIDDEN = '[hidden]';
-/** A shorter password is hidden only in its field: hiding it in all text would spoil the text, and give it away. */
-const TELLING_LENGTH = 6;
 
 export interface Parts {
   project: ProjectContext;
@@ -43,9 +41,9 @@ export class Session {
   /** As of the latest step, for a throwaway context to get back after a crash. */
   cookies: Cookie[] = [];
   gone = false;
+  passwords = new Passwords();
   readonly #parts: Parts;
   readonly #notes: string[] = [];
-  readonly #passwords: string[] = [];
   #released: Promise<void> | undefined;
   #failedPopup: StepError | undefined;
 
@@ -101,7 +99,7 @@ export class Session {
   /** Takes over from a session whose browser has crashed. */
   async inherit(earlier: Session): Promise<void> {
     this.touched = earlier.touched;
-    this.#passwords.push(...earlier.#passwords);
+    this.passwords = earlier.passwords;
     await this.browser.addCookies(earlier.cookies);
   }
 
@@ -118,6 +116,7 @@ export class Session {
   }
 
   visited(url: string): void {
+    this.passwords.keepDraft();
     recordVisit(this.#parts.project, this.profile, this.#parts.project.mask(this.hide(url)));
   }
 
@@ -130,20 +129,8 @@ export class Session {
     return this.#notes.splice(0).map((note) => this.hide(note));
   }
 
-  /** From now on `hide` takes this out, also once its field is gone or shows it as text. */
-  learnPassword(value: string): void {
-    if (value.trim().length >= TELLING_LENGTH && !this.#passwords.includes(value)) keep(this.#passwords, value);
-  }
-
   hide(text: string): string {
-    return this.#passwords
-      .flatMap((value) => [
-        value,
-        value.trim().replace(/\s+/g, ' '),
-        new URLSearchParams({ _: value }).toString().slice(2),
-      ])
-      .sort((a, b) => b.length - a.length)
-      .reduce((rest, value) => rest.replaceAll(value, HIDDEN), text);
+    return this.passwords.hide(text);
   }
 
   /** Keeps the cookies where a crash does not reach them. */

@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { EventEmitter } from 'node:events';
-import type { CDPSession, Dialog, Page, Request, Response } from 'playwright-core';
+import type { CDPSession, Dialog, Frame, Page, Request, Response } from 'playwright-core';
 import { messageOf, type Point, StepError } from '../../../engine/contract/index.ts';
 import type { Session } from './session.ts';
 import { Turns, within } from './turns.ts';
@@ -52,16 +52,19 @@ export class Tab extends EventEmitter<{ dialog: []; arrived: []; request: [Reque
   status = 0;
   /** Why the tab shows an error page. */
   failure: StepError | undefined;
+  readonly #watched = new WeakMap<Frame, string | undefined>();
   #title = '';
   #method = 'GET';
   #loading: Request | undefined;
-  #devtools: Promise<CDPSession> | undefined;
+  readonly devtools: Promise<CDPSession>;
 
   constructor(session: Session, page: Page, number: number) {
     super();
     this.session = session;
     this.page = page;
     this.number = number;
+    this.devtools = this.#attach(page);
+    for (const frame of page.frames()) this.#watchFrame(frame);
     page.on('dialog', (dialog) => this.#onDialog(dialog));
     page.on('dialogclosed', (dialog) => {
       if (this.dialog === dialog) this.dialog = undefined;
@@ -89,6 +92,7 @@ export class Tab extends EventEmitter<{ dialog: []; arrived: []; request: [Reque
       this.#arrive();
     });
     page.on('framenavigated', (frame) => {
+      this.#watchFrame(frame);
       if (frame !== page.mainFrame() || !isWeb(frame.url())) return;
       this.failure = undefined;
       session.visited(frame.url());
@@ -122,13 +126,24 @@ export class Tab extends EventEmitter<{ dialog: []; arrived: []; request: [Reque
     this.emit('arrived');
   }
 
-  devtools(): Promise<CDPSession> {
-    this.#devtools ??= this.session.browser.newCDPSession(this.page).then((devtools) => {
-      // A page that waits for a dialog's answer does not reply.
-      devtools.send('Page.enable').catch(() => {});
-      return devtools;
-    });
-    return this.#devtools;
+  #attach(target: Page | Frame): Promise<CDPSession> {
+    const attaching = this.session.browser.newCDPSession(target);
+    // Nothing waits for this, since a page that waits for a dialog's answer does not reply.
+    attaching.then((devtools) => this.session.passwords.watch(devtools)).catch(() => {});
+    return attaching;
+  }
+
+  /** A frame of another site has a process of its own, which the page's session does not reach. */
+  #watchFrame(frame: Frame): void {
+    const parent = frame.parentFrame();
+    const origin = URL.parse(frame.url())?.origin;
+    if (!parent || origin === URL.parse(parent.url())?.origin || origin === this.#watched.get(frame)) return;
+    this.#watched.set(frame, origin);
+    this.#attach(frame);
+  }
+
+  #messageOf(dialog: Dialog): string {
+    return this.session.hide(dialog.message()).slice(0, DIALOG_CHARS);
   }
 
   #onDialog(dialog: Dialog): void {
@@ -138,7 +153,7 @@ export class Tab extends EventEmitter<{ dialog: []; arrived: []; request: [Reque
       this.emit('dialog');
       return;
     }
-    const message = dialog.message().slice(0, DIALOG_CHARS);
+    const message = this.#messageOf(dialog);
     this.session.note(`Accepted the page's ${type}${message && `: ${message}`}`);
     dialog.accept().catch(() => {});
   }
@@ -150,7 +165,7 @@ export class Tab extends EventEmitter<{ dialog: []; arrived: []; request: [Reque
 
   /** The value of an expression, in one round trip. Playwright would first load its own scripts into each document. */
   async read(expression: string): Promise<unknown> {
-    const { result, exceptionDetails } = await (await this.devtools()).send('Runtime.evaluate', {
+    const { result, exceptionDetails } = await (await this.devtools).send('Runtime.evaluate', {
       expression,
       returnByValue: true,
     });
@@ -171,7 +186,7 @@ export class Tab extends EventEmitter<{ dialog: []; arrived: []; request: [Reque
   }
 
   get question(): { type: string; message: string } | undefined {
-    return this.dialog && { type: this.dialog.type(), message: this.dialog.message().slice(0, DIALOG_CHARS) };
+    return this.dialog && { type: this.dialog.type(), message: this.#messageOf(this.dialog) };
   }
 
   async answer(accept: boolean, text?: string): Promise<void> {
@@ -221,7 +236,7 @@ export class Tab extends EventEmitter<{ dialog: []; arrived: []; request: [Reque
   }
 
   async back(loading: Loading): Promise<void> {
-    const { entries, currentIndex } = await (await this.devtools()).send('Page.getNavigationHistory');
+    const { entries, currentIndex } = await (await this.devtools).send('Page.getNavigationHistory');
     if (!isWeb(entries[currentIndex - 1]?.url ?? ''))
       throw new StepError('no_history', 'This tab has no earlier page. Use browser.open.', { permanent: true });
     await this.navigate(() => this.page.goBack({ waitUntil: 'domcontentloaded', ...loading }));
