@@ -5,9 +5,10 @@ import type { Download } from 'playwright-core';
 import { messageOf, type StepContext, StepError } from '../../../engine/contract/index.ts';
 import { browserSection } from '../config.ts';
 import { onPage, type PageStep } from '../run/step.ts';
-import { webUrl } from '../session/tab.ts';
+import { isWeb, type Tab, webUrl } from '../session/tab.ts';
 import type * as steps from '../steps/acting.ts';
-import type { Args } from '../steps/shapes.ts';
+import type { Args, Target } from '../steps/shapes.ts';
+import { isFileType, savingFiles } from './attachments.ts';
 import type { DomElement } from './dom.ts';
 import { clickOn } from './input.ts';
 import { invalid, locate, matchNow, poll, requireTarget, targetOf } from './target.ts';
@@ -94,17 +95,46 @@ async function save(file: Download, place: () => string, { context, signal }: Pa
   }
 }
 
-async function fetchAsFile(step: PageStep, url: string): Promise<void> {
+const notAFile = ({ url, status }: Tab): StepError =>
+  new StepError('download_failed', `${url} is a page with status ${status}, not a file to download.`);
+
+async function fetchAsFile({ tab, limits }: PageStep, url: string): Promise<void> {
   try {
-    await step.tab.open(url, step.limits);
+    await tab.open(url, limits);
   } catch (error) {
     if (/Download is starting|ERR_ABORTED/.test(messageOf(error))) return;
     throw error;
   }
-  throw new StepError(
-    'download_failed',
-    `${step.tab.url} is a page with status ${step.tab.status}, not a file to download.`,
-  );
+  throw notAFile(tab);
+}
+
+/** The URL of the file that the tab shows in place of a page, if asking for it again is safe. */
+async function shownFile(tab: Tab): Promise<string | undefined> {
+  const isFile = !tab.posted && isWeb(tab.page.url()) && isFileType(String(await tab.read('document.contentType')));
+  return isFile ? tab.page.url() : undefined;
+}
+
+/** Sets off the download, and waits until it has started. With no target and no URL, the page's latest will do. */
+async function start(step: PageStep, target?: Target, url?: string): Promise<Download | undefined> {
+  const { tab } = step;
+  const { session } = tab;
+  const earlier = new Set<Download | Tab>(target || url ? [...session.downloads, ...session.tabs] : session.tabs);
+  const { status } = tab;
+  if (target) await clickOn(step, target);
+  if (url) await fetchAsFile(step, url);
+  step.refuseDialog();
+  return poll(step, async () => {
+    const file = session.downloads.findLast((one) => !earlier.has(one) && session.cameFrom(one.page(), tab));
+    if (file) return file;
+    if (tab.status >= 400 && tab.status !== status) throw notAFile(tab);
+    // A file that a script has made and opened has no reply to change.
+    const made = session.tabs.find((one) => one.opener === tab && !earlier.has(one) && /^blob:/.test(one.page.url()));
+    if (!made) return undefined;
+    earlier.add(made);
+    const link = JSON.stringify({ href: made.page.url(), download: '' });
+    await tab.page.evaluate(`Object.assign(document.createElement('a'), ${link}).click()`);
+    return undefined;
+  });
 }
 
 export function download(args: Args<typeof steps.downloadInput>, context: StepContext) {
@@ -115,12 +145,8 @@ export function download(args: Args<typeof steps.downloadInput>, context: StepCo
   const isFolder = /[\\/]$/.test(args.path ?? '/') || statSync(chosen, { throwIfNoEntry: false })?.isDirectory();
   return onPage(context, { needs: url ? 'tab' : 'page', timeout: args.timeout }, async (step) => {
     const { session } = step.tab;
-    const earlier = new Set(target || url ? session.downloads : []);
-    if (target) await clickOn(step, target);
-    if (url) await fetchAsFile(step, url);
-    step.refuseDialog();
-    const isOurs = (one: Download): boolean => !earlier.has(one) && session.cameFrom(one.page(), step.tab);
-    const file = await poll(step, () => session.downloads.findLast(isOurs));
+    const source = url ?? (target ? undefined : await shownFile(step.tab));
+    const file = await savingFiles(step.tab, () => start(step, target, source));
     if (!file) throw step.timedOut('No download started');
     session.downloads.splice(session.downloads.indexOf(file), 1);
     step.allow(DOWNLOAD_MS);
