@@ -5,7 +5,7 @@ import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 
-export const CLI = fileURLToPath(new URL('../dist/cli.js', import.meta.url));
+export const CLI = fileURLToPath(new URL('../dist/cli.cjs', import.meta.url));
 const PEERS_DIR = join(tmpdir(), 'tidegate-bench-peers');
 
 const scratch = mkdtempSync(join(tmpdir(), 'tidegate-bench-'));

@@ -65,7 +65,7 @@ export class Supervisor {
     const log = openSync(this.#log, 'a', 0o600);
     try {
       const options = { cwd: userDir, env: this.#env, execArgv: [], windowsHide: true };
-      return fork(join(DIST_DIR, 'embed.js'), [JSON.stringify(this.#options)], {
+      return fork(join(DIST_DIR, 'embed.cjs'), [JSON.stringify(this.#options)], {
         ...options,
         stdio: ['ignore', log, log, 'ipc'],
       });

@@ -1,6 +1,6 @@
 import { chmodSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { type BuildOptions, build } from 'esbuild';
+import { build } from 'esbuild';
 import { sha256 } from '../engine/contract/hash.ts';
 import type { Schema } from '../engine/contract/schema.ts';
 import { compileValidator } from '../engine/schema/compile.ts';
@@ -11,15 +11,13 @@ import { ROUTES } from '../engine/server/routes.ts';
 import { TEST_FILE_SCHEMA } from '../engine/testing/format.ts';
 import { STEP_DEFINITION } from '../engine/workflow/check/user-steps.ts';
 import { CONTROL_ACTIONS, STEP_MODIFIERS, triggerSchema, WORKFLOW } from '../engine/workflow/language.ts';
-import { lazyBuiltins, thirdPartyNotices } from './bundle.ts';
+import { bundleForNode } from './bundle.ts';
 import { catalogOf, loadFamilies, ROOT, VERSION } from './catalog.ts';
 import { buildConsole } from './console.ts';
 import { buildDshPlugin } from './dsh-plugin.ts';
-import { hotChunk } from './hot-chunk.ts';
+import { thirdPartyNotices } from './notices.ts';
 
 const DIST = join(ROOT, 'dist');
-/** These have native parts, or read files of their own package, so they stay outside the bundle. */
-const EXTERNAL = ['@photostructure/sqlite', 'playwright-core', '@temporalio/*'];
 
 /** Changes whenever the engine could check a workflow differently, which empties every plan cache. */
 function buildId(): string {
@@ -34,36 +32,17 @@ const families = await loadFamilies();
 const catalog = catalogOf(families);
 
 rmSync(DIST, { recursive: true, force: true });
-const options = {
-  absWorkingDir: ROOT,
-  entryPoints: {
+const chunks = await bundleForNode(
+  {
     cli: 'engine/cli/main.ts',
     index: 'dsh-plugin/index.ts',
     embed: 'engine/embed/main.ts',
     temporal: 'engine/temporal/sdk/index.ts',
     ...Object.fromEntries([...families.keys()].map((name) => [`family-${name}`, `steps/${name}/index.ts`])),
   },
-  outdir: DIST,
-  bundle: true,
-  splitting: true,
-  format: 'esm',
-  platform: 'node',
-  target: 'node20',
-  mainFields: ['module', 'main'],
-  minifySyntax: true,
-  minifyWhitespace: true,
-  legalComments: 'none',
-  metafile: true,
-  logLevel: 'warning',
-  external: EXTERNAL,
-  // The same parser, less the debugging switch for which its Node build reads the environment at every token.
-  alias: { yaml: join(ROOT, 'node_modules/yaml/browser/index.js') },
-  plugins: [lazyBuiltins],
-  // write-file-atomic mixes `__filename` into its temporary names.
-  define: { __BUILD__: JSON.stringify({ version: VERSION, id: buildId() }), __filename: 'import.meta.url' },
-} satisfies BuildOptions;
-const firstPass = await build({ ...options, write: false, minifySyntax: false });
-const { metafile } = await build({ ...options, plugins: [...options.plugins, hotChunk(firstPass.metafile)] });
+  DIST,
+  { version: VERSION, id: buildId() },
+);
 
 // Temporal's sandbox has nothing of Node, so an import of it here fails the build.
 await build({
@@ -80,14 +59,16 @@ await build({
   external: ['@temporalio/workflow'],
 });
 
-const cli = join(DIST, 'cli.js');
-writeFileSync(cli, `#!/usr/bin/env node\n${readFileSync(cli, 'utf8')}`);
-chmodSync(cli, 0o755);
+chmodSync(join(DIST, 'cli.cjs'), 0o755);
+const exported = chunks.find(({ fileName }) => fileName === 'index.cjs')?.exports.join(', ');
+writeFileSync(join(DIST, 'index.js'), `import entry from './index.cjs';\nexport const { ${exported} } = entry;\n`);
 writeFileSync(join(DIST, 'catalog.json'), JSON.stringify(catalog));
-writeFileSync(
-  join(DIST, 'THIRD-PARTY.txt'),
-  thirdPartyNotices([metafile, await buildConsole(DIST), await buildDshPlugin(DIST, catalog)]),
-);
+const pages = [await buildConsole(DIST), await buildDshPlugin(DIST, catalog)];
+const bundled = [
+  ...chunks.flatMap(({ moduleIds }) => moduleIds),
+  ...pages.flatMap(({ inputs }) => Object.keys(inputs)),
+];
+writeFileSync(join(DIST, 'THIRD-PARTY.txt'), thirdPartyNotices(bundled));
 
 const schemas: Schema[] = [
   ...[WORKFLOW, STEP_MODIFIERS, META_SCHEMA, STEP_DEFINITION, TEST_FILE_SCHEMA, catalog.config, fieldsSchema({}), {}],

@@ -1,40 +1,73 @@
-import { existsSync, readdirSync, readFileSync } from 'node:fs';
-import { builtinModules } from 'node:module';
 import { join } from 'node:path';
-import type { Metafile, Plugin } from 'esbuild';
+import { build, type ChunkingContext, type OutputChunk } from 'rolldown';
 import { ROOT } from './catalog.ts';
 
-/**
- * Importing a Node module as ESM runs all its lazy getters, which loads web crypto, streams and more at every start.
- * Through `getBuiltinModule`, only what is used is loaded.
- */
-export const lazyBuiltins: Plugin = {
-  name: 'lazy-builtins',
-  setup(build) {
-    const filter = new RegExp(`^(node:.*|${builtinModules.join('|')})$`);
-    build.onResolve({ filter }, ({ path }) => ({
-      path: `node:${path.replace('node:', '')}`,
-      namespace: 'builtin',
-      sideEffects: false,
-    }));
-    build.onLoad({ filter: /./, namespace: 'builtin' }, ({ path }) => ({
-      contents: `module.exports = process.getBuiltinModule('${path}');`,
-    }));
-  },
-};
+/** These have native parts, or read files of their own package, so they stay outside the bundle. */
+const EXTERNAL = ['@photostructure/sqlite', 'playwright-core', /^@temporalio\//];
+const MAIN = join(ROOT, 'engine/cli/main.ts');
+/** With what they import, these are all that a run of a cached plan needs. */
+const RUN = ['engine/cli/commands/run.ts', 'steps/core/index.ts', 'engine/system/child.ts'].map((file) =>
+  join(ROOT, file),
+);
+const SERVE = join(ROOT, 'engine/cli/commands/serve.ts');
 
-/** The licences of the libraries that are inside the bundle. */
-export function thirdPartyNotices(metafiles: readonly Metafile[]): string {
-  const inputs = metafiles.flatMap((metafile) => Object.keys(metafile.inputs));
-  const packages = new Set(inputs.flatMap((input) => /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(input)?.[0] ?? []));
-  const notices = [...packages].sort().flatMap((folder) => {
-    const dir = join(ROOT, folder);
-    if (!existsSync(join(dir, 'package.json'))) return [];
-    const { name, version, license } = JSON.parse(readFileSync(join(dir, 'package.json'), 'utf8'));
-    const texts = readdirSync(dir)
-      .filter((file) => /^(licen[sc]e|notice)/i.test(file))
-      .map((file) => readFileSync(join(dir, file), 'utf8').trim());
-    return [[`${name} ${version} (${license})`, ...texts].join('\n\n')];
+function runChunk(id: string, modules: ChunkingContext): string | undefined {
+  return RUN.includes(id) || modules.getModuleInfo(id)?.importers.includes(MAIN) ? 'run' : undefined;
+}
+
+/**
+ * Bundles code for Node as `NAME.cjs` and the chunks that those load on demand. A short run is mostly the loading of
+ * code, so it gets one chunk, and in CommonJS, which Node loads much faster than ES modules.
+ */
+export async function bundleForNode(
+  input: Record<string, string>,
+  dir: string,
+  stamp: { version: string; id: string },
+): Promise<OutputChunk[]> {
+  const { output } = await build({
+    cwd: ROOT,
+    input,
+    platform: 'node',
+    external: EXTERNAL,
+    preserveEntrySignatures: 'allow-extension',
+    checks: { ineffectiveDynamicImport: false },
+    resolve: {
+      mainFields: ['module', 'main'],
+      alias: {
+        // The same parser, less the debugging switch for which its Node build reads the environment at every token.
+        yaml: join(ROOT, 'node_modules/yaml/browser/index.js'),
+        // cron-parser requires it and we import it, which would be two copies.
+        luxon: join(ROOT, 'node_modules/luxon/build/es6/luxon.mjs'),
+      },
+    },
+    plugins: [
+      {
+        // A default import of `process` copies all its properties, which makes Node load what is behind them.
+        name: 'global-process',
+        resolveId: {
+          filter: { id: /^node:process$/ },
+          handler: (_id, _from, { kind }) => (kind === 'import-statement' ? '\0process' : null),
+        },
+        load: { filter: { id: /^\0process$/ }, handler: () => 'export default process;' },
+      },
+    ],
+    transform: { target: 'node20', define: { __BUILD__: JSON.stringify(stamp) } },
+    output: {
+      dir,
+      format: 'cjs',
+      exports: 'named',
+      strict: true,
+      entryFileNames: '[name].cjs',
+      chunkFileNames: '[name]-[hash].cjs',
+      comments: false,
+      minify: { compress: true, mangle: { keepNames: true } },
+      codeSplitting: {
+        groups: [
+          { name: runChunk, debugName: 'run' },
+          { name: 'serve', test: (id) => id === SERVE },
+        ],
+      },
+    },
   });
-  return `${notices.join(`\n\n${'-'.repeat(80)}\n\n`)}\n`;
+  return output.filter((file) => file.type === 'chunk');
 }

@@ -1,3 +1,4 @@
+#!/usr/bin/env node
 import { parseArgs } from 'node:util';
 import { readCatalog } from '../project/catalog.ts';
 import { build } from '../system/package.ts';

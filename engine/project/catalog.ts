@@ -1,11 +1,10 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { pathToFileURL } from 'node:url';
 import type { CommandInfo, Family, TriggerInfo } from '../contract/family.ts';
 import type { PanelInfo } from '../contract/panel.ts';
 import type { Schema } from '../contract/schema.ts';
 import type { StepInfo } from '../contract/step.ts';
-import { DIST_DIR } from '../system/package.ts';
+import { DIST_DIR, loadEntry } from '../system/package.ts';
 
 /** What the build found in the step families. The engine reads this, and loads a family's code only to use it. */
 export interface Catalog {
@@ -26,5 +25,5 @@ export function readCatalog(): Catalog {
 }
 
 export async function loadFamily(name: string): Promise<Family> {
-  return (await import(pathToFileURL(join(DIST_DIR, `family-${name}.js`)).href)).default;
+  return loadEntry<{ default: Family }>(`family-${name}`).default;
 }

@@ -1,12 +1,11 @@
 // The seam to Temporal's SDK. Only `sdk/` touches its packages, and only this file loads `sdk/`.
 import { createRequire } from 'node:module';
 import { join } from 'node:path';
-import { pathToFileURL } from 'node:url';
 import type { Infer } from '../contract/schema.ts';
 import { sectionOf, temporal } from '../project/settings.ts';
 import type { Runtime } from '../run/runtime.ts';
 import type { Log } from '../server/log.ts';
-import { DIST_DIR, PACKAGE_DIR } from '../system/package.ts';
+import { DIST_DIR, loadEntry, PACKAGE_DIR } from '../system/package.ts';
 import { parseDuration } from '../values/duration.ts';
 import { codeOf, Refusal } from '../values/errors.ts';
 import type { Ticket } from './protocol.ts';
@@ -60,7 +59,7 @@ export async function openGateway(runtime: Runtime) {
   const locate = locator(runtime.project.projectDir);
   // Missing packages are reported before anything else is tried.
   locate('client');
-  const sdk: Sdk = await import(pathToFileURL(join(DIST_DIR, 'temporal.js')).href);
+  const sdk = loadEntry<Sdk>('temporal');
   return {
     settings,
     connect: () => sdk.connect(locate, settings),

@@ -1,5 +1,9 @@
 import { CronExpressionParser } from 'cron-parser';
+import { Settings } from 'luxon';
 import type { PlanTrigger } from '../workflow/plan.ts';
+
+// The parser's dates would otherwise ask ICU for the system's locale, which keeps 7 MB in a server's memory.
+Settings.defaultLocale = 'en-US';
 
 /** Listing every time of a long gap could take minutes, so only this many are listed, the newest. */
 const MOST_DUE = 1000;

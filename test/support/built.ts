@@ -1,8 +1,7 @@
 import { cpSync, symlinkSync, writeFileSync } from 'node:fs';
+import { createRequire } from 'node:module';
 import { join } from 'node:path';
-import { pathToFileURL } from 'node:url';
-import { build } from 'esbuild';
-import { lazyBuiltins } from '../../scripts/bundle.ts';
+import { bundleForNode } from '../../scripts/bundle.ts';
 import { ROOT, scratch } from './project.ts';
 
 /**
@@ -19,17 +18,6 @@ export async function importBuilt(exports: Record<string, string>) {
     ([name, file]) => `export { ${name} } from ${JSON.stringify(join(ROOT, file))};`,
   );
   writeFileSync(entry, lines.join('\n'));
-  await build({
-    entryPoints: { parts: entry, 'family-core': join(ROOT, 'steps/core/index.ts') },
-    outdir: dist,
-    bundle: true,
-    splitting: true,
-    format: 'esm',
-    platform: 'node',
-    mainFields: ['module', 'main'],
-    plugins: [lazyBuiltins],
-    define: { __BUILD__: JSON.stringify({ version: '0', id: 'test' }), __filename: 'import.meta.url' },
-  });
-  writeFileSync(join(dir, 'package.json'), '{ "type": "module" }');
-  return import(pathToFileURL(join(dist, 'parts.js')).href);
+  await bundleForNode({ parts: entry, 'family-core': 'steps/core/index.ts' }, dist, { version: '0', id: 'test' });
+  return createRequire(import.meta.url)(join(dist, 'parts.cjs'));
 }

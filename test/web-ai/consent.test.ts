@@ -1,6 +1,6 @@
 import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { createRequire } from 'node:module';
 import { join } from 'node:path';
-import { pathToFileURL } from 'node:url';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { CLI, ROOT, Started, scratch } from '../support/project.ts';
@@ -89,7 +89,7 @@ test('sites can be added, and a wrong or unknown one is named', async () => {
 
 test("the console's panel shows the statement, and gives and revokes consent", async () => {
   const { project, states } = await setUp();
-  const [panel] = (await import(pathToFileURL(join(ROOT, 'dist', 'family-web-ai.js')).href)).default.panels;
+  const [panel] = createRequire(import.meta.url)(join(ROOT, 'dist', 'family-web-ai.cjs')).default.panels;
   const stateDir = scratch();
   const context = {
     projectDir: project.dir,

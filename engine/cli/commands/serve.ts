@@ -43,7 +43,7 @@ async function greeting({ service, guard, url, hooksUrl }: RunningServer): Promi
 /** The checker's code and garbage would stay in the server's memory for good, so a child process fills the cache first. */
 async function warmPlans(project: Project): Promise<void> {
   if ([...project.workflows().values()].every((file) => project.hasCachedPlan(file))) return;
-  const args = [join(DIST_DIR, 'cli.js'), 'list', '--json', '--project', project.projectDir];
+  const args = [join(DIST_DIR, 'cli.cjs'), 'list', '--json', '--project', project.projectDir];
   await once(spawn(process.execPath, args, { stdio: 'ignore', windowsHide: true }), 'exit');
 }
 
