@@ -44,6 +44,7 @@ function typeAdvice(schema: Schema, value: unknown): string {
   if (schema.pattern === DURATION_PATTERN || value === null) return '';
   if (types.includes('string') && typeof value !== 'object') return ' Put it in quotes.';
   if (types.includes('boolean') && /^(yes|no|on|off)$/i.test(String(value))) return ' Write true or false.';
+  if (schema.role === 'argv') return ' Write it like [git, status], or use "shell" for a command line.';
   if (types.includes('array') && typeof value !== 'object') return ' Put it in [ ].';
   return '';
 }

@@ -85,6 +85,8 @@ export type Plan = {
   effect: 'pure' | 'read' | 'ensure' | 'once';
   /** An expression matches a pattern, so the run loads the matchers. */
   matchers?: boolean;
+  /** An expression reads or writes CSV. */
+  csv?: boolean;
   /** An expression reads `run.dir`, so the folder must exist. */
   scratch?: boolean;
 };

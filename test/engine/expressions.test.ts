@@ -58,6 +58,19 @@ const VALUES: [string, unknown][] = [
   ['now() >= timestamp(run.started_at)', true],
   ['{"a": {"b": "}}"}}.a.b', '}}'],
   ['"${{"', '${{'],
+  [
+    '[round(1.005, 2), round(-2.5), round(1250, -2), fixed(80, 2), fixed(-0.001, 2)]',
+    [1.01, -3, 1300, '80.00', '0.00'],
+  ],
+  ['[[0.1, 0.2].sum(), range(1000).map(x, 0.1).sum(), [1, 2].avg()]', [0.3, 100, 1.5]],
+  ['7.0.padStart(3, "0") + "😀".padEnd(2) + "a\\\\b/c.txt".basename()', '007😀 c.txt'],
+  ['["1.10.0", "1.9", "1.9.1"].sortBy(v, v.split(".").map(n, int(n)))', ['1.9', '1.9.1', '1.10.0']],
+  ['d.when.format("dddd, D MMMM (MMM/M) H:mm")', 'Monday, 1 March (Mar/3) 11:00'],
+  ['timestamp("3/11/2026", "DD/MM/YYYY")', '2026-11-03T00:00:00.000Z'],
+  ['timestamp("28 mar 2027 at 03:30", "D MMM YYYY [at] HH:mm", "Europe/Berlin")', '2027-03-28T01:30:00.000Z'],
+  ['fromCsv(\'a; b;\\r\\n"x;y";1,5;\\r\\n;;\\r\\n\')', [{ a: 'x;y', b: '1,5' }]],
+  ['fromCsv("name\\nAda").map(r, r.name) + fromCsv("")', ['Ada']],
+  ['[{"a": "x,y", "b": -1}, {"a": "=1+1", "c": null}].toCsv()', 'a,b,c\n"x,y",-1,\n"\'=1+1",,\n'],
 ];
 
 const FAILURES: [string, string][] = [
@@ -68,6 +81,11 @@ const FAILURES: [string, string][] = [
   ['timestamp("" + "2027-02-30")', 'no timestamp'],
   ['timestamp("" + "01/02/2027")', 'no timestamp'],
   ['number("1,5")', 'no number'],
+  ['timestamp(1700000000000)', 'divide it by 1000'],
+  ['timestamp("11/30/2026", "DD/MM/YYYY")', 'no date of the form'],
+  ['fromCsv("Sales,,\\na,b,c\\n1,2,3")', 'does not fit its header'],
+  ['fromCsv("a,b\\n1,2,3")', 'does not fit its header'],
+  ["fromCsv('a,b\\n1,\"2\\n3,4')", 'not closed'],
   ['d.big ? 1 : 2', 'Expected true or false'],
 ];
 

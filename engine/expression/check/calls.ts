@@ -1,18 +1,21 @@
 import type { ASTNode } from '@marcbachmann/cel-js';
 import { messageOf } from '../../values/errors.ts';
 import { member } from '../../values/json.ts';
-import { suggest } from '../../values/suggest.ts';
+import { closest } from '../../values/suggest.ts';
 import { MACROS, type Macro } from '../runtime/expr.ts';
 import { CALLABLES, callName, FUNCTIONS, PATTERN_FUNCTIONS } from '../runtime/functions.ts';
 import { KIND_NOUNS } from '../runtime/kinds.ts';
 import type { Overload, Returns } from '../runtime/signature.ts';
-import { formatTime, toDuration, toTime } from '../runtime/time.ts';
+import { toDuration, toTime } from '../runtime/time.ts';
+import { formatTime } from '../runtime/time-pattern.ts';
 import { checkRead, requireGiven } from './reads.ts';
 import { type Checked, prefixesOf, type Walk } from './scope.ts';
 import * as types from './types.ts';
 import { ANY, BOOL, canBe, describeType, itemOf, join, listOf, STRING, type Type } from './types.ts';
 
 const SPECIAL = ['has', 'orValue', 'or', 'hasValue', 'value', ...MACROS];
+/** Second names of functions, which work and are not advertised. */
+const CEL_SPELLINGS = ['lowerAscii', 'upperAscii', 'double', 'dyn', 'toJSON', 'fromJSON'];
 
 /** What people who know other languages type first. */
 const ELSEWHERE: Readonly<Record<string, string>> = {
@@ -29,6 +32,16 @@ const ELSEWHERE: Readonly<Record<string, string>> = {
   default: 'orValue',
   json: 'toJson',
   parseJson: 'fromJson',
+  parseCsv: 'fromCsv',
+  csv: 'fromCsv',
+  toFixed: 'fixed',
+  average: 'avg',
+  mean: 'avg',
+  parseInt: 'int',
+  parseFloat: 'number',
+  float: 'number',
+  date: 'timestamp',
+  strftime: 'format',
 };
 
 function resultType(returns: Returns, [first = ANY, second = ANY]: readonly Type[]): Type {
@@ -38,6 +51,8 @@ function resultType(returns: Returns, [first = ANY, second = ANY]: readonly Type
       return listOf(STRING);
     case 'numbers':
       return listOf(types.NUMBER);
+    case 'rows':
+      return listOf(types.mapOf(STRING));
     case 'same':
     case 'list':
       return listOf(item);
@@ -71,9 +86,11 @@ function refuseCall(
     `(${overload.parameters.map((kind) => (kind === 'any' ? 'any value' : KIND_NOUNS[kind])).join(', ')})`;
   const mixed = given.some(({ kind }) => kind === 'string') && given.some(({ kind }) => kind === 'number');
   const advice =
-    mixed && !Object.hasOwn(FUNCTIONS, name)
-      ? 'Convert one side with string(...) or number(...).'
-      : `It takes ${overloads.slice(0, 4).map(nouns).join(' or ')}.`;
+    name === 'format' && given[0]?.kind === 'number'
+      ? 'It writes dates. For a number, write fixed(NUMBER, DIGITS).'
+      : mixed && !Object.hasOwn(FUNCTIONS, name)
+        ? 'Convert one side with string(...) or number(...).'
+        : `It takes ${overloads.slice(0, 4).map(nouns).join(' or ')}.`;
   return walk.report(
     at,
     'wrong_type',
@@ -89,21 +106,35 @@ function tryLiterals(walk: Walk, name: string, args: readonly Checked[], nodes: 
   const [first, second, third] = args.map(literalOf);
   try {
     if (name === 'duration' && first !== undefined) toDuration(first);
-    if (name === 'timestamp' && first !== undefined) toTime(first);
-    if (name === 'format') formatTime(new Date(0), second ?? '', third);
+    if (name === 'timestamp' && first !== undefined && args.length === 1) toTime(first);
+    if (second !== undefined && args[0]?.type.kind === 'time' && /^[-<>]/.test(name)) toTime(second);
+    if (name === 'format' || name === 'timestamp') formatTime(new Date(0), second ?? '', third);
   } catch (error) {
     walk.report(nodes.at(-1)?.start ?? 0, 'invalid_value', messageOf(error));
   }
   if (second !== undefined && name !== 'glob' && Object.hasOwn(PATTERN_FUNCTIONS, name)) walk.uses.add(`/${second}`);
 }
 
+/** Where no name is close, lists the functions that take what this one was given. */
+function refuseName(walk: Walk, name: string, [first]: readonly ASTNode[], at: number): Checked {
+  const meant = member(ELSEWHERE, name) ?? closest(name, [...Object.keys(FUNCTIONS), ...SPECIAL]);
+  if (meant) return walk.report(at, 'unknown_function', `Unknown function "${name}". Did you mean "${meant}"?`);
+  const type = first ? walk.visit(first).type : ANY;
+  const fitting = Object.entries(FUNCTIONS)
+    .filter(([, overloads]) => overloads.some(({ parameters: [kind] }) => kind && canBe(type, kind)))
+    .map(([known]) => known)
+    .filter((known) => !CEL_SPELLINGS.includes(known));
+  const all = [...fitting, ...(canBe(type, 'list') ? MACROS : [])].sort().join(', ');
+  return walk.report(
+    at,
+    'unknown_function',
+    `Unknown function "${name}". For ${describeType(type)} there are: ${all}.`,
+  );
+}
+
 export function checkOverloads(walk: Walk, name: string, nodes: readonly ASTNode[], at: number): Checked {
   const overloads = member(CALLABLES, name);
-  if (!overloads) {
-    const known = member(ELSEWHERE, name);
-    const advice = known ? ` Did you mean "${known}"?` : suggest(name, [...Object.keys(FUNCTIONS), ...SPECIAL]);
-    return walk.report(at, 'unknown_function', `Unknown function "${name}".${advice}`);
-  }
+  if (!overloads) return refuseName(walk, name, nodes, at);
   walk.uses.add(`${name}()`);
   const args = nodes.map((node) => walk.value(node));
   const given = args.map(({ type }) => type);
@@ -112,8 +143,10 @@ export function checkOverloads(walk: Walk, name: string, nodes: readonly ASTNode
       parameters.length === given.length && given.every((type, index) => canBe(type, parameters[index] ?? 'any')),
   );
   if (fitting.length === 0) return refuseCall(walk, name, overloads, given, at);
-  if (name === 'sum' && !canBe(itemOf(given[0] ?? ANY), 'number')) {
-    return walk.report(at, 'wrong_type', 'sum() needs a list of numbers. Pick them out with .map(x, ...) first.');
+  const item = itemOf(given[0] ?? ANY);
+  if ((name === 'sum' || name === 'avg') && !canBe(item, 'number')) {
+    const fix = canBe(item, 'string') ? 'Convert them with .map(x, number(x))' : 'Pick them out with .map(x, ...)';
+    return walk.report(at, 'wrong_type', `${name}() needs a list of numbers. ${fix} first.`);
   }
   tryLiterals(walk, name, args, nodes);
   for (const [index, arg] of args.entries()) {

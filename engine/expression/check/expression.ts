@@ -51,7 +51,11 @@ function checkRecord(walk: Walk, entries: readonly [ASTNode, ASTNode][]): Checke
   const fields = new Map<string, Field>();
   let rest: types.Type | undefined;
   const pairs = entries.map(([keyNode, valueNode]): [Expr, Expr] => {
-    const [key, value] = [walk.value(keyNode), walk.visit(valueNode)];
+    const isBare = keyNode.op === 'id' && !walk.scope.variables.get(keyNode.args);
+    const key = isBare
+      ? walk.report(keyNode.start, 'unknown_reference', `In an expression, a key goes in quotes: "${keyNode.args}".`)
+      : walk.value(keyNode);
+    const value = walk.visit(valueNode);
     if (key.expr[0] === 'const') fields.set(String(key.expr[1]), fieldOf(value));
     else rest = types.join(rest ?? types.NEVER, value.type);
     return [key.expr, value.expr];

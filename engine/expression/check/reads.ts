@@ -8,7 +8,7 @@ type Access = Extract<ASTNode, { op: '.' | '.?' | '[]' | '[?]' }>;
 
 const STEP_PREFIX = stepVariable('');
 
-export function isAccess(node: ASTNode): node is Access {
+function isAccess(node: ASTNode): node is Access {
   return node.op === '.' || node.op === '.?' || node.op === '[]' || node.op === '[?]';
 }
 

@@ -23,6 +23,7 @@ export type Expr =
 /** The variable that holds a step's output. */
 export const stepVariable = (id: string): string => `steps.${id}`;
 export const ERRORS_VARIABLE = 'run.errors';
-/** The variables behind `now()` and the pattern functions. No expression can spell them. */
+/** The variables behind `now()`, the pattern functions and those for CSV. No expression can spell them. */
 export const NOW_VARIABLE = '(now)';
 export const MATCHERS_VARIABLE = '(matchers)';
+export const CSV_VARIABLE = '(csv)';

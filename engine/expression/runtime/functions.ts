@@ -4,16 +4,19 @@ import { messageOf } from '../../values/errors.ts';
 import { brief, canonical, parseExact } from '../../values/json.ts';
 import { LIMITS } from '../../values/limits.ts';
 import type { Bindings } from './bindings.ts';
-import { MATCHERS_VARIABLE, NOW_VARIABLE } from './expr.ts';
-import { describeValue, fault, toText } from './kinds.ts';
+import { CSV_VARIABLE, MATCHERS_VARIABLE, NOW_VARIABLE } from './expr.ts';
+import { fault, toText } from './kinds.ts';
 import type { Matchers } from './matchers.ts';
-import { compare, equal, finite, OPERATORS } from './operators.ts';
+import { fixed, round, sum, toNumber } from './numbers.ts';
+import { compare, equal, OPERATORS } from './operators.ts';
 import { type Overload, overload as of } from './signature.ts';
-import { formatTime, timeAt, toDuration, toTime } from './time.ts';
+import { timeAt, timeAtSeconds, toDuration, toTime } from './time.ts';
+import { formatTime, parseTime } from './time-pattern.ts';
 
 type Table = Readonly<Record<string, readonly Overload[]>>;
 
 const matchers = (bindings: Bindings): Matchers => bindings.get(MATCHERS_VARIABLE) as Matchers;
+const csv = (bindings: Bindings) => bindings.get(CSV_VARIABLE) as typeof import('./csv.ts');
 
 /** Positions count characters, not UTF-16 units, so that a cut never splits one. */
 const characters = (text: string): string | string[] => (/[\ud800-\udfff]/.test(text) ? [...text] : text);
@@ -24,17 +27,6 @@ function cut(text: string, start: number, end?: number): string {
 }
 
 const position = (text: string, at: number): number => (at < 0 ? at : characters(text.slice(0, at)).length);
-
-function toNumber(text: string): number {
-  const isNumber = /^[+-]?(\d+(\.\d*)?|\.\d+)(e[+-]?\d+)?$/i.test(text.trim());
-  if (/^[+-]?\d+$/.test(text.trim()) && !Number.isSafeInteger(Number(text)))
-    fault(`${text} is too long to be exact as a number. Keep it as text.`);
-  return isNumber ? finite(Number(text)) : fault(`${brief(text)} is no number.`);
-}
-
-function numeric(value: unknown): number {
-  return typeof value === 'number' ? value : fault(`Expected a list of numbers, but it holds ${describeValue(value)}.`);
-}
 
 function parseJson(text: string): unknown {
   try {
@@ -68,6 +60,14 @@ const textSlices = [
   of(['string', 'number'], 'string', (text, start) => cut(text, start)),
   of(['string', 'number', 'number'], 'string', (text, start, end) => cut(text, start, end)),
 ];
+const padding = (side: 'padStart' | 'padEnd'): Overload[] => {
+  const pad = (text: string, width: number, filler = ' '): string =>
+    text[side](width + text.length - characters(text).length, filler);
+  return [
+    of(['any', 'number'], 'string', (value, width) => pad(toText(value), width)),
+    of(['any', 'number', 'string'], 'string', (value, width, filler) => pad(toText(value), width, filler)),
+  ];
+};
 const asNumber = [of(['number'], 'number', (value) => value), of(['string'], 'number', toNumber)];
 const lower = [of(['string'], 'string', (text) => text.toLowerCase())];
 const upper = [of(['string'], 'string', (text) => text.toUpperCase())];
@@ -95,6 +95,9 @@ const TEXT: Table = {
   replace: [of(['string', 'string', 'string'], 'string', (text, old, put) => text.replaceAll(old, () => put))],
   split: [of(['string', 'string'], 'strings', (text, at) => (at === '' ? [...text] : text.split(at)))],
   lines: [of(['string'], 'strings', (text) => (text === '' ? [] : text.replace(/\r?\n$/, '').split(/\r?\n/)))],
+  padStart: padding('padStart'),
+  padEnd: padding('padEnd'),
+  basename: [of(['string'], 'string', (path) => path.split(/[\\/]/).findLast(Boolean) ?? '')],
   sha256: [of(['string'], 'string', (text) => bytesToHex(sha256(utf8ToBytes(text))))],
 };
 
@@ -113,6 +116,18 @@ export const PATTERN_FUNCTIONS: Table = {
     of(['string', 'list'], 'bool', (path, patterns, all) =>
       patterns.some((one) => matchers(all).glob(toText(one))(path)),
     ),
+  ],
+};
+
+/** Their library is loaded only for plans that call them. */
+export const CSV_FUNCTIONS: Table = {
+  fromCsv: [
+    of(['string'], 'rows', (text, all) => csv(all).fromCsv(text)),
+    of(['string', 'string'], 'rows', (text, delimiter, all) => csv(all).fromCsv(text, delimiter)),
+  ],
+  toCsv: [
+    of(['list'], 'string', (rows, all) => csv(all).toCsv(rows)),
+    of(['list', 'string'], 'string', (rows, delimiter, all) => csv(all).toCsv(rows, delimiter)),
   ],
 };
 
@@ -137,7 +152,12 @@ const COLLECTIONS: Table = {
   reverse: [of(['list'], 'same', (list) => list.toReversed())],
   first: [of(['list'], 'maybe item', (list) => list[0])],
   last: [of(['list'], 'maybe item', (list) => list.at(-1))],
-  sum: [of(['list'], 'number', (list) => finite(list.reduce<number>((total, item) => total + numeric(item), 0)))],
+  sum: [of(['list'], 'number', sum)],
+  avg: [
+    of(['list'], 'number', (list) =>
+      list.length > 0 ? sum(list) / list.length : fault('An empty list has no average.'),
+    ),
+  ],
   min: extreme(-1),
   max: extreme(1),
   range: [
@@ -174,18 +194,21 @@ const CONVERSIONS: Table = {
   floor: [of(['number'], 'number', (value) => Math.floor(value))],
   ceil: [of(['number'], 'number', (value) => Math.ceil(value) + 0)],
   round: [
-    of(['number'], 'number', (value) => Math.round(value) + 0),
-    of(['number', 'number'], 'number', (value, digits) => finite(Math.round(value * 10 ** digits) / 10 ** digits)),
+    of(['number'], 'number', (value) => round(value)),
+    of(['number', 'number'], 'number', (value, digits) => round(value, digits)),
   ],
+  fixed: [of(['number', 'number'], 'string', fixed)],
 };
 
 /** Functions whose results are not JSON until they leave the expression. */
-export const TIME_FUNCTIONS: Table = {
+const TIME_FUNCTIONS: Table = {
   now: [of([], 'time', (all) => timeAt(Number(all.get(NOW_VARIABLE))))],
   timestamp: [
     of(['string'], 'time', toTime),
     of(['time'], 'time', toTime),
-    of(['number'], 'time', (seconds) => timeAt(seconds * 1000)),
+    of(['number'], 'time', timeAtSeconds),
+    of(['string', 'string'], 'time', (text, pattern) => parseTime(text, pattern)),
+    of(['string', 'string', 'string'], 'time', (text, pattern, zone) => parseTime(text, pattern, zone)),
   ],
   duration: [of(['string'], 'duration', toDuration), of(['duration'], 'duration', toDuration)],
   format: (['time', 'string'] as const).flatMap((kind) => [
@@ -195,7 +218,14 @@ export const TIME_FUNCTIONS: Table = {
 };
 
 /** Every function may be written as `size(x)` or as `x.size()`. */
-export const FUNCTIONS: Table = { ...TEXT, ...PATTERN_FUNCTIONS, ...COLLECTIONS, ...CONVERSIONS, ...TIME_FUNCTIONS };
+export const FUNCTIONS: Table = {
+  ...TEXT,
+  ...PATTERN_FUNCTIONS,
+  ...CSV_FUNCTIONS,
+  ...COLLECTIONS,
+  ...CONVERSIONS,
+  ...TIME_FUNCTIONS,
+};
 export const CALLABLES: Table = { ...FUNCTIONS, ...OPERATORS };
 
 export function callName(name: string): string {

@@ -16,6 +16,10 @@ export function compare(a: unknown, b: unknown): number {
   if (typeof a === 'string' && typeof b === 'string') return a < b ? -1 : Number(a > b);
   if (typeof a === 'boolean' && typeof b === 'boolean') return Number(a) - Number(b);
   if (a instanceof Duration && b instanceof Duration) return a.ms - b.ms;
+  if (Array.isArray(a) && Array.isArray(b)) {
+    const at = a.findIndex((item, index) => index < b.length && compare(item, b[index]) !== 0);
+    return at < 0 ? a.length - b.length : compare(a[at], b[at]);
+  }
   const isTime = (value: unknown): value is Date | string => value instanceof Date || typeof value === 'string';
   if (isTime(a) && isTime(b)) return toTime(a).getTime() - toTime(b).getTime();
   return fault(`Cannot compare ${describeValue(a)} with ${describeValue(b)}.`);

@@ -20,6 +20,7 @@ export type Returns =
   | Parameter
   | 'strings'
   | 'numbers'
+  | 'rows'
   /** The type of the first argument, or of its items. */
   | 'same'
   | 'item'

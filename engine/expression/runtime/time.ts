@@ -20,53 +20,22 @@ export function toTime(value: string | Date): Date {
   const ms = Date.parse(
     isRealDay ? `${day}T${clock}${zone.replace(/utc|z/i, 'Z')}` : RFC_2822.test(value) ? value : '',
   );
-  return Number.isNaN(ms)
-    ? fault(`${brief(value)} is no timestamp. Write it like 2027-01-31T09:30:00Z.`)
-    : new Date(ms);
+  return Number.isNaN(ms) ? fault(`${brief(value)} is no timestamp. ${adviceOn(value)}`) : new Date(ms);
+}
+
+function adviceOn(text: string): string {
+  if (parseDuration(text) !== undefined) return `For a length of time, write duration(${brief(text)}).`;
+  return 'Write it like 2027-01-31T09:30:00Z, or give its form, as in timestamp(text, "DD/MM/YYYY").';
+}
+
+export function timeAtSeconds(seconds: number): Date {
+  return Math.abs(seconds) < 1e11
+    ? timeAt(seconds * 1000)
+    : fault(`${seconds} seconds is after the year 5000. If it counts milliseconds, divide it by 1000.`);
 }
 
 export function toDuration(value: string | Duration): Duration {
   if (value instanceof Duration) return value;
   const ms = parseDuration(value) ?? fault(`${brief(value)} is no duration. Write it like ${DURATION_EXAMPLES}.`);
   return new Duration(ms);
-}
-
-function partsOf(time: Date, timeZone: string): Record<string, string> {
-  const digits = '2-digit';
-  try {
-    const format = new Intl.DateTimeFormat('en-US', {
-      timeZone,
-      hourCycle: 'h23',
-      weekday: 'short',
-      year: 'numeric',
-      month: digits,
-      day: digits,
-      hour: digits,
-      minute: digits,
-      second: digits,
-    });
-    return Object.fromEntries(format.formatToParts(time).map(({ type, value }) => [type, value]));
-  } catch {
-    return fault(`${brief(timeZone)} is no time zone. Use a name such as Europe/Berlin.`);
-  }
-}
-
-const TOKENS: Readonly<Record<string, string>> = {
-  YYYY: 'year',
-  MM: 'month',
-  DD: 'day',
-  HH: 'hour',
-  mm: 'minute',
-  ss: 'second',
-  ddd: 'weekday',
-};
-
-export function formatTime(time: Date, pattern: string, timeZone = 'UTC'): string {
-  const parts = partsOf(time, timeZone);
-  return pattern.replace(/\[([^\]]*)\]|Y+|y{2,}|M+|D+|d{2,}|H+|h{2,}|m{2,}|s{2,}|%\w/g, (token, literal?: string) => {
-    const known = literal ?? parts[TOKENS[token] ?? ''];
-    return (
-      known ?? fault(`"${token}" means nothing in a date format. Use ${Object.keys(TOKENS).join(', ')}, and [text].`)
-    );
-  });
 }

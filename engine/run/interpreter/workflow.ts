@@ -1,5 +1,5 @@
 import { Bindings, place, Unavailable } from '../../expression/runtime/bindings.ts';
-import { ERRORS_VARIABLE, MATCHERS_VARIABLE } from '../../expression/runtime/expr.ts';
+import { CSV_VARIABLE, ERRORS_VARIABLE, MATCHERS_VARIABLE } from '../../expression/runtime/expr.ts';
 import { render, type Template } from '../../expression/runtime/template.ts';
 import { StepError } from '../../values/errors.ts';
 import type { Json, JsonObject } from '../../values/json.ts';
@@ -150,6 +150,7 @@ export async function globalsOf(plan: Plan): Promise<Bindings> {
   const globals = new Bindings().set('config', plan.config);
   if (plan.matchers)
     globals.set(MATCHERS_VARIABLE, new (await import('../../expression/runtime/matchers.ts')).Matchers());
+  if (plan.csv) globals.set(CSV_VARIABLE, await import('../../expression/runtime/csv.ts'));
   return globals;
 }
 

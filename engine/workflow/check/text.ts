@@ -92,15 +92,13 @@ export function checkText(unit: Unit, text: string, place: Place, report: Report
     if (wanted.length > 0 || whole.type.kind !== 'string') return whole;
   }
   const checked = checkParts(unit, parts, place, report);
-  if (mismatch(STRING, place.schema, place.root)) {
-    report(
-      0,
-      'wrong_type',
-      `Anything around \${{ }} makes this text, and ${mismatch(STRING, place.schema, place.root)?.split(',')[0]}. Put all of it in one \${{ }}.`,
-    );
-    return { template: { kind: 'const', value: null }, type: ANY };
-  }
   const { role } = place.schema;
+  const needed = mismatch(STRING, place.schema, place.root)?.split(',')[0];
+  if (needed) {
+    const fix = role === 'argv' ? 'Give the program and each argument as an item' : 'Put all of it in one ${{ }}';
+    report(0, 'wrong_type', `Anything around \${{ }} makes this text, and ${needed}. ${fix}.`);
+    return { template: { kind: 'text', parts: checked }, type: ANY };
+  }
   return {
     template: { kind: 'text', parts: checked, ...((role === 'path' || role === 'url') && { role }) },
     type: STRING,

@@ -4,7 +4,7 @@ import type { Effect } from '../../contract/step.ts';
 import { type CheckedExpression, checkExpression } from '../../expression/check/expression.ts';
 import type { TypeScope } from '../../expression/check/scope.ts';
 import type { Type } from '../../expression/check/types.ts';
-import { PATTERN_FUNCTIONS } from '../../expression/runtime/functions.ts';
+import { CSV_FUNCTIONS, PATTERN_FUNCTIONS } from '../../expression/runtime/functions.ts';
 import { type Braces, OPEN } from '../../expression/split.ts';
 import type { Sources } from '../../project/cache.ts';
 import type { Project } from '../../project/project.ts';
@@ -12,7 +12,7 @@ import type { Config } from '../../project/settings.ts';
 import { explain, type Problem } from '../../schema/explain.ts';
 import { type Json, type Pointer, valueAt } from '../../values/json.ts';
 import type { Diagnostic } from '../diagnostic.ts';
-import type { PlanWorkflow } from '../plan.ts';
+import type { Plan, PlanWorkflow } from '../plan.ts';
 import type { Where, YamlDocument } from '../yaml/document.ts';
 import type { KnownStep } from './user-steps.ts';
 
@@ -38,7 +38,7 @@ export interface Compilation extends Setting {
   userSteps?: Promise<Map<string, KnownStep>>;
   secrets: Set<string>;
   effects: Set<Effect>;
-  needs: { matchers?: boolean; scratch?: boolean };
+  needs: Pick<Plan, 'matchers' | 'csv' | 'scratch'>;
   /** Regular expressions to try once the matchers are loaded. */
   patterns: { pattern: string; report(message: string): void }[];
 }
@@ -117,6 +117,7 @@ export class Unit {
       if (use === 'now()') this.clockReads++;
       else if (use === 'run' && /\bdir\b/.test(braces.source)) this.all.needs.scratch = true;
       else if (use.endsWith('()') && Object.hasOwn(PATTERN_FUNCTIONS, use.slice(0, -2))) this.all.needs.matchers = true;
+      else if (use.endsWith('()') && Object.hasOwn(CSV_FUNCTIONS, use.slice(0, -2))) this.all.needs.csv = true;
       else if (use.startsWith('/') && !this.muted) {
         this.all.patterns.push({
           pattern: use.slice(1),

@@ -1,0 +1,111 @@
+import { brief, member } from '../../values/json.ts';
+import { fault } from './kinds.ts';
+
+const MONTHS = 'January February March April May June July August September October November December'.split(' ');
+const DAYS = 'Sunday Monday Tuesday Wednesday Thursday Friday Saturday'.split(' ');
+const DAY_MS = 86_400_000;
+const TOKEN = /\[([^\]]*)\]|Y+|y{2,}|M+|D+|d{2,}|H+|h{2,}|m{2,}|s{2,}|%\w/g;
+
+/** What a clock on the wall shows, as a date whose UTC fields are the local ones. */
+type Wall = Date;
+type Field = 'year' | 'month' | 'day' | 'hour' | 'minute' | 'second' | 'weekday';
+type Token = { field: Field; digits?: number; names?: readonly string[] };
+
+const short = (names: readonly string[]): string[] => names.map((name) => name.slice(0, 3));
+const TOKENS: Readonly<Record<string, Token>> = {
+  YYYY: { field: 'year', digits: 4 },
+  MMMM: { field: 'month', names: ['', ...MONTHS] },
+  MMM: { field: 'month', names: ['', ...short(MONTHS)] },
+  MM: { field: 'month', digits: 2 },
+  M: { field: 'month' },
+  DD: { field: 'day', digits: 2 },
+  D: { field: 'day' },
+  dddd: { field: 'weekday', names: DAYS },
+  ddd: { field: 'weekday', names: short(DAYS) },
+  HH: { field: 'hour', digits: 2 },
+  H: { field: 'hour' },
+  mm: { field: 'minute', digits: 2 },
+  ss: { field: 'second', digits: 2 },
+};
+
+const tokenOf = (text: string): Token =>
+  member(TOKENS, text) ??
+  fault(`"${text}" means nothing in a date format. Use ${Object.keys(TOKENS).join(', ')}, and [text].`);
+
+const fieldsOf = (wall: Wall): Record<Field, number> => ({
+  year: wall.getUTCFullYear(),
+  month: wall.getUTCMonth() + 1,
+  day: wall.getUTCDate(),
+  hour: wall.getUTCHours(),
+  minute: wall.getUTCMinutes(),
+  second: wall.getUTCSeconds(),
+  weekday: wall.getUTCDay(),
+});
+
+const wallOf = ({ year = 0, month = 1, day = 1, hour = 0, minute = 0, second = 0 }): Wall =>
+  new Date(Date.UTC(year, month - 1, day, hour, minute, second));
+
+/** Making one costs fifty times as much as using it. */
+const clocks = new Map<string, Intl.DateTimeFormat>();
+
+function clockIn(timeZone: string): Intl.DateTimeFormat {
+  const [year, month, day, hour, minute, second] = Array<'numeric'>(6).fill('numeric');
+  try {
+    const options = { timeZone, hourCycle: 'h23', year, month, day, hour, minute, second } as const;
+    const clock = clocks.get(timeZone.toLowerCase()) ?? new Intl.DateTimeFormat('en-US', options);
+    clocks.set(timeZone.toLowerCase(), clock);
+    return clock;
+  } catch {
+    return fault(`${brief(timeZone)} is no time zone. Use a name such as Europe/Berlin.`);
+  }
+}
+
+function wallAt(ms: number, zone: string): Wall {
+  if (zone === 'UTC') return new Date(ms);
+  const parts = clockIn(zone).formatToParts(ms);
+  return wallOf(Object.fromEntries(parts.map(({ type, value }) => [type, Number(value)])));
+}
+
+export function formatTime(time: Date, pattern: string, zone = 'UTC'): string {
+  const fields = fieldsOf(wallAt(time.getTime(), zone));
+  return pattern.replace(TOKEN, (text, literal?: string) => {
+    if (literal !== undefined) return literal;
+    const { field, digits = 1, names } = tokenOf(text);
+    return names?.[fields[field]] ?? String(fields[field]).padStart(digits, '0');
+  });
+}
+
+/** The fields that a text has by a pattern, or undefined if it does not follow it. A leading zero may be missing. */
+function readFields(text: string, pattern: string): Partial<Record<Field, number>> | undefined {
+  const fields: Partial<Record<Field, number>> = {};
+  let rest = text.trim().toLowerCase();
+  for (const [whole, literal] of pattern.matchAll(new RegExp(`${TOKEN.source}|([^])`, 'g'))) {
+    const token = literal === undefined ? member(TOKENS, whole) : undefined;
+    const choices = token ? token.names : [literal ?? whole];
+    const found = choices
+      ? choices.find((choice) => choice !== '' && rest.startsWith(choice.toLowerCase()))
+      : (token?.field === 'year' ? /^\d{4}/ : /^\d\d?/).exec(rest)?.[0];
+    if (found === undefined) return undefined;
+    if (token) fields[token.field] = token.names?.indexOf(found) ?? Number(found);
+    rest = rest.slice(found.length);
+  }
+  return rest === '' ? fields : undefined;
+}
+
+/** Reads a time as `formatTime` would write it. */
+export function parseTime(text: string, pattern: string, zone = 'UTC'): Date {
+  const fields = readFields(text, pattern);
+  const wall = wallOf(fields ?? {});
+  const actual: Record<string, number> = fieldsOf(wall);
+  // 30 February has rolled over into March by now.
+  if (!fields?.year || Object.entries(fields).some(([field, value]) => actual[field] !== value))
+    fault(
+      `${brief(text)} is no date of the form ${brief(pattern)}${fields && !fields.year ? ', which needs YYYY' : ''}.`,
+    );
+  const shown = wall.getTime();
+  // The clocks may change that day, so the offsets of the days before and after it are both tried.
+  const [before = shown, after = shown] = [shown - DAY_MS, shown + DAY_MS].map(
+    (near) => shown - (wallAt(near, zone).getTime() - near),
+  );
+  return new Date([before, after].find((ms) => wallAt(ms, zone).getTime() === shown) ?? before);
+}
