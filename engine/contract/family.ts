@@ -61,6 +61,8 @@ export interface TriggerDefinition extends TriggerInfo {
   declines?(subscriber: Subscriber, occurrence: Occurrence): string | undefined;
   /** Why no occurrence can reach this subscriber as things are set up, if so. The status then shows it as not armed. */
   unarmed?(subscriber: Subscriber, context: ProjectContext): Promise<string | undefined>;
+  /** Whether any of its `hooks` is set up to take requests. */
+  isHooked?(context: ProjectContext): Promise<boolean>;
   /** Handlers of `POST /hooks/NAME`. They authenticate the request, and throw a `Refusal` to turn it down. */
   hooks?: Readonly<Record<string, (request: HookRequest, context: TriggerContext) => Promise<HookResult>>>;
   /** Polls until `context.signal` fires, which it does on shutdown and when the config or the subscribers change. */

@@ -6,6 +6,7 @@ import {
   type Json,
   list,
   object,
+  type ProjectContext,
   type TriggerContext,
   type TriggerDefinition,
 } from '../../../engine/contract/index.ts';
@@ -35,6 +36,12 @@ export const isWanted = (type: string, { subscribers }: TriggerContext): boolean
 const hook = (type: ForgeType) => async (request: HookRequest, context: TriggerContext) =>
   (await import('./hook.ts')).receive(type, request, context);
 
+async function isHooked(context: ProjectContext): Promise<boolean> {
+  const { webhookSecret } = await import('./authenticate.ts');
+  for (const forge of forgesOf(context)) if (await webhookSecret(forge, context).catch(() => undefined)) return true;
+  return false;
+}
+
 export const forgeTrigger: TriggerDefinition = {
   name: 'forge',
   description: 'Starts a run when something happens on GitHub, GitLab or Gitea, by webhook or by polling.',
@@ -49,13 +56,13 @@ export const forgeTrigger: TriggerDefinition = {
     return !bots && isObject(event.sender) && event.sender.bot ? `${event.sender.login} is a bot.` : undefined;
   },
   async unarmed({ workflow, value, repos }, context) {
-    const { webhookSecret } = await import('./authenticate.ts');
-    const forges = forgesOf(context);
-    for (const forge of forges) if (await webhookSecret(forge, context).catch(() => undefined)) return undefined;
-    if (!forges.some(({ poll }) => poll.length > 0)) return 'no forge has a webhook secret, and nothing is polled';
+    if (await isHooked(context)) return undefined;
+    if (!forgesOf(context).some(({ poll }) => poll.length > 0))
+      return 'no forge has a webhook secret, and nothing is polled';
     const takesPolled = repos ? repos.length > 0 : !settingsOf(value).listed_only;
     return takesPolled ? undefined : `no repository is under workflows.${workflow}.repos`;
   },
+  isHooked,
   hooks: { github: hook('github'), gitlab: hook('gitlab'), gitea: hook('gitea') },
   async watch(context) {
     if (context.config(forgesSection).some(({ poll }) => poll.length > 0))
