@@ -8,7 +8,7 @@ import type { McpStatus } from './mcp/endpoint.ts';
 import type { Armed } from './registry.ts';
 import type { Service } from './service.ts';
 
-export type TriggerStatus = { workflow: string; kind: string; armed: boolean; detail: string; next?: string };
+type TriggerStatus = { workflow: string; kind: string; armed: boolean; detail: string; hook?: true; next?: string };
 
 export type ServerStatus = {
   version: string;
@@ -39,6 +39,8 @@ async function triggerStatus(service: Service, armed: Armed): Promise<TriggerSta
   const { workflow, trigger } = armed;
   const reason = await whyUnarmed(service, armed);
   const status = { workflow, kind: trigger.kind, armed: reason === undefined, detail: reason ?? settingOf(armed) };
+  if (trigger.kind === 'webhook' || (await service.families.get(trigger.kind)?.isHooked()))
+    return { ...status, hook: true };
   if (trigger.kind !== 'cron') return status;
   return { ...status, next: new Date(scheduleOf(trigger).next(Date.now())).toISOString() };
 }

@@ -108,6 +108,10 @@ export class FamilySource implements TriggerSource {
       .catch((error) => context.mask(messageOf(error)));
   }
 
+  async isHooked(): Promise<boolean> {
+    return (await (await this.#definition()).isHooked?.(this.#service.runtime.context)) ?? false;
+  }
+
   /** Handles `POST /hooks/NAME`. */
   async receive(hook: string, read: () => Promise<HookRequest>): Promise<Recorded[]> {
     const { intake, runtime } = this.#service;

@@ -107,7 +107,7 @@ export const SHAPES = {
       'Its triggers.',
       object(
         { kind: text('The kind.'), value: anything('Its setting.') },
-        { next: time('The next time of a schedule.') },
+        { hook: flag('It listens under /hooks.'), next: time('The next time of a schedule.') },
       ),
     ),
     diagnostics: list('Its mistakes. The last good version stays in force.', Diagnostic),

@@ -37,11 +37,9 @@ function Tile({
 function Tiles({ status: { triggers, sources, mcp }, pages }: { status: ServerStatus; pages: readonly LivePage[] }) {
   const tabs = pages.flatMap((page) => page.tabs).length;
   const tools = mcp?.tools.length ?? 0;
-  const hooks = triggers.filter(({ kind }) => !['cron', 'files', 'mcp', 'command'].includes(kind));
+  const hooks = triggers.filter(({ hook }) => hook);
   const ready = hooks.filter(({ armed }) => armed).length;
-  // A bundled workflow's forge trigger is unarmed in every new project, which is no cause for a warning.
-  const broken = hooks.find(({ kind, armed }) => kind === 'webhook' && !armed);
-  const unarmed = broken ?? hooks.find(({ armed }) => !armed);
+  const unarmed = hooks.find(({ armed }) => !armed);
   const failing = sources.filter(({ ok }) => !ok);
   const polled = failing[0] ?? sources[0];
   const inUse = (n: number): Tone => (n > 0 ? 'ok' : 'muted');
@@ -66,9 +64,11 @@ function Tiles({ status: { triggers, sources, mcp }, pages }: { status: ServerSt
       <Tile
         icon="deliveries"
         name="Webhooks"
-        tone={broken ? 'warn' : inUse(ready)}
+        tone={unarmed ? 'warn' : inUse(ready)}
         state={ready ? count(ready, 'trigger') : 'Off'}
-        detail={unarmed ? `${unarmed.workflow}: ${unarmed.detail}` : `${location.host}/hooks`}
+        detail={
+          unarmed ? `${unarmed.workflow}: ${unarmed.detail}` : ready ? `${location.host}/hooks` : 'No webhook is set up'
+        }
       />
       <Tile
         icon="reload"
