@@ -13,7 +13,7 @@ const MARK = /\[masked:(\w+)\]/g;
  * `.env` is often the application's own, and a mask rewrites data. So a value that no workflow uses counts only under a
  * name that leaves no doubt, unlike `SORT_KEY`, and not if it is one ordinary word, such as `postgres`.
  */
-function isPlainlySecret(name: string, value: string): boolean {
+export function isPlainlySecret(name: string, value: string): boolean {
   return (
     /(TOKEN|SECRET|PASSWORD|PASSWD|PASSPHRASE|(API|ACCESS|SECRET|PRIVATE)_?KEY)$/i.test(name) &&
     !/^[a-z]{1,15}$/i.test(value)

@@ -118,6 +118,13 @@ test('a credential that is written out in the file is never given', async () => 
   await server.stop();
 });
 
+test('a variable is masked only under a name that is plainly a secret', async () => {
+  const vars = { keywords: 'billing, refunds', sort_key: 'created_at', tokenizer: 'cl100k', api_key: 'sk-1234567890' };
+  const server = await serve(new TestProject({ 'tidegate.yml': JSON.stringify({ vars }) }));
+  assert.equal((await server.get('/api/config')).values.vars, { ...vars, api_key: '[masked]' });
+  await server.stop();
+});
+
 test('a secret is written once, in private, and never comes back', async () => {
   const project = workflow('triggers: [{ webhook: { secret: "${{ secrets.HOOK }}" } }]\nsteps: [{ log: x }]');
   const server = await serve(project);

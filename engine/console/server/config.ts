@@ -5,7 +5,7 @@ import { decodeText } from '../../contract/text.ts';
 import { Sources } from '../../project/cache.ts';
 import { checkConfig, configDocument } from '../../project/config.ts';
 import type { Project } from '../../project/project.ts';
-import { SECRET_LIKE } from '../../run/secrets.ts';
+import { isPlainlySecret, SECRET_LIKE } from '../../run/secrets.ts';
 import { schemaAt } from '../../schema/navigate.ts';
 import { jsonBody } from '../../server/http/body.ts';
 import type { Exchange } from '../../server/http/route.ts';
@@ -24,11 +24,15 @@ export type ConfigView = { file: string; revision: string; schema: Schema; value
 
 const bytesOf = (file: string): Uint8Array => readIfPresent(file) ?? new Uint8Array();
 
+/** Expressions read these, so they hold ordinary data, and no reference to a secret. */
+const isExposed = ([section]: Pointer): boolean => section === 'vars' || section === 'workflows';
+
 /** Whether a text is a credential that is written out, in place of a reference to a secret. */
 function isCredential(schema: Schema, text: string, at: Pointer): boolean {
   if (schemaAt(schema, at).pattern === DURATION_PATTERN) return false;
   const key = String(at.findLast((one) => typeof one === 'string'));
-  const isSecretPlace = SECRET_LIKE.test(key) || /^(authorization|cookie)$/i.test(key) || at.join('.') === 'notify.url';
+  const isNamedSo = isExposed(at) ? isPlainlySecret(key, text) : SECRET_LIKE.test(key);
+  const isSecretPlace = isNamedSo || /^(authorization|cookie)$/i.test(key) || at.join('.') === 'notify.url';
   return text !== '' && !/\$\{\{\s*secrets\./.test(text) && (isSecretPlace || /:\/\/[^/\s]*:[^/\s]*@/.test(text));
 }
 
@@ -65,9 +69,7 @@ function checkChange(schema: Schema, { path, value }: Change): void {
         'invalid',
         `${place} holds a masked credential. Type the whole value, or change it in the file.`,
       );
-    // Expressions read these, so they cannot hold a reference to a secret.
-    const isExposed = at[0] === 'vars' || at[0] === 'workflows';
-    if (!isExposed && isCredential(schema, text, at))
+    if (!isExposed(at) && isCredential(schema, text, at))
       throw new Refusal(
         'invalid',
         `${place} is a credential. Add it under Secrets, and write \${{ secrets.NAME }} here.`,
