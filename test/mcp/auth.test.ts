@@ -70,6 +70,12 @@ test('every kind of credential opens /mcp, and only the token opens the API', as
   assert.is((await server.request(`/mcp?access_token=${issued}`)).status, 401);
 });
 
+test("the key of a console's session opens the API, and not /mcp", async () => {
+  const { key } = (await server.api('POST', '/api/session')).body;
+  assert.is((await server.request('/api/runs', { headers: { authorization: `Bearer ${key}` } })).status, 200);
+  assert.is((await post(key)).status, 401);
+});
+
 test('a session belongs to the credential that opened it', async () => {
   const headers = { 'mcp-session-id': (await post('token-from-config')).headers.get('mcp-session-id') };
   const ping = { jsonrpc: '2.0', id: 2, method: 'ping' };

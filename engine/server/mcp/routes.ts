@@ -1,3 +1,4 @@
+import { sameSecret } from '../../contract/signatures.ts';
 import { Refusal } from '../../values/errors.ts';
 import { bearerOf } from '../http/guard.ts';
 import type { Exchange, Reply, Route } from '../http/route.ts';
@@ -26,7 +27,8 @@ async function challenge(exchange: Exchange, { credentials }: McpEndpoint): Prom
 async function handle(exchange: Exchange): Promise<Reply | undefined> {
   const { guard, request } = exchange;
   const endpoint = endpointOf(exchange);
-  const holder = guard.hasToken(request) ? 'owner' : await endpoint.credentials.holderOf(bearerOf(request));
+  const bearer = bearerOf(request);
+  const holder = sameSecret(bearer, guard.token) ? 'owner' : await endpoint.credentials.holderOf(bearer);
   if (holder === undefined) return challenge(exchange, endpoint);
   return (await endpoint.sessions()).handle(exchange, holder);
 }
