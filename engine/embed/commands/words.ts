@@ -3,7 +3,7 @@ import { Refusal } from '../../values/errors.ts';
 import type { JsonObject } from '../../values/json.ts';
 import { closest, suggest } from '../../values/suggest.ts';
 
-const QUOTED = /"(?:[^"\\]|\\.)*"|'[^']*'|“[^”]*”|‘[^’]*’/.source;
+const QUOTED = /"[^"\\]*(?:\\.[^"\\]*)*"|'[^']*'|“[^”]*”|‘[^’]*’/.source;
 /** A value is quoted, or JSON, or one word. */
 const ASSIGNMENT = new RegExp(`(?<!\\S)([A-Za-z_][\\w-]*)=(${QUOTED}|\\[.*?\\]|\\{.*?\\}|\\S*)(?!\\S) *`, 'gs');
 
