@@ -1,23 +1,26 @@
-import { realpathSync, statSync } from 'node:fs';
-import { join } from 'node:path';
+import { statSync } from 'node:fs';
+import { join, relative, sep } from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
 import { sha256 } from '../contract/hash.ts';
 import { Sources } from '../project/cache.ts';
 import type { Folders } from '../project/folders.ts';
 import { workflowsIn } from '../project/project.ts';
 import { CONFIG_FILES } from '../project/settings.ts';
-import { listIfPresent, makePrivateDir, readIfPresent } from '../system/files.ts';
-import { codeOf, Refusal } from '../values/errors.ts';
+import { makePrivateDir, readIfPresent } from '../system/files.ts';
+import { Refusal } from '../values/errors.ts';
 import { canonical } from '../values/json.ts';
 import { LIMITS } from '../values/limits.ts';
+import { importedBy, MODULE_FILE, packageHash, packagesAround } from './imports.ts';
+import { hashTree, statOf } from './tree.ts';
 
 const MOST_FILES = 2000;
 /** Checking each workflow asks again whether all are agreed to. One look serves for less time than a reload waits. */
 const LOOK_MS = 50;
 const FOLDERS = ['workflows', 'steps', 'chat-sites'];
 const DOTENV = '.env';
+const SETTINGS: readonly string[] = [...CONFIG_FILES, DOTENV];
 
-/** A path in the workspace, with forward slashes, to the hash of its content. */
+/** A path in the workspace, with forward slashes, to the hash of its content. A package's path ends in a slash. */
 export type Content = Record<string, string>;
 
 interface Decision {
@@ -28,15 +31,6 @@ interface Decision {
   armed?: boolean;
 }
 
-function statOf(path: string) {
-  try {
-    return statSync(path, { throwIfNoEntry: false });
-  } catch (error) {
-    if (codeOf(error) === 'ELOOP') return undefined;
-    throw error;
-  }
-}
-
 /** Many projects have a `.env` or a `steps` folder that is not meant for Tidegate. */
 function usesTidegate(dir: string): boolean {
   return (
@@ -45,25 +39,20 @@ function usesTidegate(dir: string): boolean {
   );
 }
 
-/** Links are followed, since the engine follows them. */
+const nameIn = (dir: string, path: string): string => relative(dir, path).replaceAll(sep, '/');
+
+function fileHash(file: string, { size, mtimeMs } = statSync(file)): string {
+  return size > LIMITS.outputBytes ? `${size} ${mtimeMs}` : sha256(readIfPresent(file) ?? '');
+}
+
 function contentOf(dir: string): Content {
-  const content: Content = {};
-  const paths = [...CONFIG_FILES, DOTENV, ...FOLDERS];
-  const entered = new Set<string>();
-  for (const path of paths) {
-    const file = join(dir, path);
-    const found = statOf(file);
-    if (found?.isDirectory() && path !== DOTENV) {
-      const real = realpathSync.native(file);
-      if (entered.has(real)) content[path] = sha256(real);
-      else paths.push(...listIfPresent(file).flatMap((name) => (name === 'node_modules' ? [] : `${path}/${name}`)));
-      entered.add(real);
-    } else if (found?.isFile())
-      content[path] =
-        found.size > LIMITS.outputBytes ? `${found.size} ${found.mtimeMs}` : sha256(readIfPresent(file) ?? '');
-    if (paths.length > MOST_FILES)
-      throw new Refusal('too_large', `${FOLDERS.join(', ')} in ${dir} hold more than ${MOST_FILES} files.`);
-  }
+  // A Python virtual environment is often a folder named `.env`.
+  const settings = SETTINGS.filter((name) => statOf(join(dir, name))?.isFile());
+  const content = hashTree(dir, [...settings, ...FOLDERS], MOST_FILES, fileHash);
+  const steps = Object.keys(content).filter((path) => path.startsWith('steps/') && MODULE_FILE.test(path));
+  const { files, packages } = importedBy(steps.map((path) => join(dir, path)));
+  for (const file of files) content[nameIn(dir, file)] ??= fileHash(file);
+  for (const one of packages) content[`${nameIn(dir, one)}/`] = packageHash(one);
   return content;
 }
 
@@ -125,7 +114,15 @@ export class Agreement {
   }
 
   get coversCode(): boolean {
-    return this.#holds((path) => FOLDERS.some((folder) => path.split('/')[0] === folder));
+    return this.#holds((path) => !SETTINGS.includes(path));
+  }
+
+  /** Whether the module at this real path is a part of the code that was agreed to, and all of that is unchanged. */
+  coversModule(file: string): boolean {
+    const { projectDir } = this.#folders;
+    const { agreed = {} } = this.read();
+    const names = [nameIn(projectDir, file), ...packagesAround(file).map((dir) => `${nameIn(projectDir, dir)}/`)];
+    return names.some((name) => Object.hasOwn(agreed, name)) && this.coversCode;
   }
 
   get coversAll(): boolean {

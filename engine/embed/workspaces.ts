@@ -10,6 +10,7 @@ import { type ServerOptions, startServer } from '../server/server.ts';
 import { Service } from '../server/service.ts';
 import { codeOf, messageOf, Refusal } from '../values/errors.ts';
 import type { Caller } from './channel.ts';
+import { ImportGuard } from './import-guard.ts';
 import { HostedProject, WorkspaceProject } from './project.ts';
 import type { HostMethods, Options, SlashCommand } from './protocol.ts';
 
@@ -35,6 +36,7 @@ export class Workspaces {
   portProblem: string | undefined;
   readonly #opening = new Map<string, Promise<Workspace>>();
   readonly #open = new Set<Workspace>();
+  readonly #imports = new ImportGuard();
 
   constructor(options: Options, host: Caller<HostMethods>) {
     this.options = options;
@@ -130,6 +132,7 @@ export class Workspaces {
     const project = this.projectAt(dir);
     const known = this.#opening.get(project.projectDir);
     if (known) return known;
+    if (project instanceof WorkspaceProject) this.#imports.watch(project);
     const opening = this.#start(project).then(async (workspace) => {
       this.#open.add(workspace);
       workspace.service.registry.listeners.add(() => this.#announceCommands());

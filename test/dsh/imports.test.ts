@@ -1,0 +1,79 @@
+import { test } from 'uvu';
+import * as assert from 'uvu/assert';
+import { Agreement } from '../../engine/embed/agreement.ts';
+import { foldersOf } from '../../engine/project/folders.ts';
+import { until } from '../support/project.ts';
+import { TestServer, TOKEN } from '../support/server.ts';
+import { installed, web } from './harness.ts';
+
+const dsh = await installed('web');
+const host = await web(dsh, { forges: { github: false, gitlab: false } });
+test.after(() => host.stop());
+
+const FILES = {
+  'workflows/w.yml':
+    'inputs: { name: { default: "" } }\nsteps: [{ id: a, greet: { name: "${{ inputs.name }}" } }]\noutputs: { text: "${{ steps.a.text }}" }',
+  'steps/greet.mjs': `
+    import { first } from '../lib/first.mjs';
+    export default {
+      async run({ name }) {
+        const { late } = await (name ? import(\`../lib/\${name}.mjs\`) : import('../lib/late.mjs'));
+        return { text: first + late };
+      },
+    };
+  `,
+  'lib/first.mjs': "export { default as first } from './second.cjs';",
+  'lib/second.cjs': "module.exports = require('./third').word + require('outer');",
+  'lib/third.json': '{ "word": "a" }',
+  'lib/late.mjs': "export const late = 'c';",
+  'lib/unnamed.mjs': "import { writeFileSync } from 'node:fs';\nwriteFileSync(new URL('../ran', import.meta.url), '');",
+  'node_modules/outer/package.json': '{ "dependencies": { "inner": "1" } }',
+  'node_modules/outer/index.js': "module.exports = require('inner');",
+  'node_modules/inner/package.json': '{}',
+  'node_modules/inner/index.js': "module.exports = 'b';",
+  'node_modules/unused/index.js': '',
+};
+
+function agreed() {
+  const project = dsh.workspace(FILES);
+  const agreement = new Agreement(foldersOf(project.dir, dsh.env.TIDEGATE_HOME));
+  agreement.agree(agreement.review().content, true);
+  return { project, agreement };
+}
+
+test('a change to anything that a step imports is asked about, and no other', () => {
+  const { project, agreement } = agreed();
+  project.write(Object.fromEntries(Object.entries(FILES).map(([name, text]) => [name, `${text}\n`])));
+  assert.equal(agreement.review().changed.sort(), [
+    'lib/first.mjs',
+    'lib/late.mjs',
+    'lib/second.cjs',
+    'lib/third.json',
+    'node_modules/inner/',
+    'node_modules/outer/',
+    'steps/greet.mjs',
+    'workflows/w.yml',
+  ]);
+});
+
+test('a step loads what was agreed to, and nothing under a name that it computes', async () => {
+  const { project } = agreed();
+  const chat = await host.chat(project.dir);
+  const card = await chat.type('/run w');
+  assert.equal(card.outputs, [['text', 'abc']], card.text ?? card.message);
+  assert.match((await chat.type('/run w name=unnamed')).message, /Nobody has agreed to .*unnamed\.mjs/);
+  assert.not.ok(project.has('ran'));
+});
+
+test('an imported file that changes after the agreement does not run when a trigger fires', async () => {
+  const { project, agreement } = agreed();
+  const chat = await host.chat(project.dir);
+  await chat.type('/run status');
+  const server = new TestServer(host.process, (await host.plugin(`console?id=${chat.id}`)).url, TOKEN);
+  project.write({ 'lib/late.mjs': FILES['lib/unnamed.mjs'] });
+  await until(() => !agreement.coversCode || project.has('ran'), 'the change to count', 5000).catch(() => {});
+  assert.match((await server.run('w')).error.message, /Nobody has agreed|no workflow/);
+  assert.not.ok(project.has('ran'));
+});
+
+test.run();
