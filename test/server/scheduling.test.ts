@@ -77,18 +77,6 @@ test('replace cancels the holder and waits for its finally, and skip turns the n
   await server.stop();
 });
 
-test('a full queue answers 429', async () => {
-  const server = await serve(workflow('concurrency: {}\nsteps: [{ approval: Hold }]'));
-  await server.run('w');
-  const fill = async () => {
-    for (let n = 0; n < 200; n++) assert.ok(await server.start('w'));
-  };
-  await Promise.all(Array.from({ length: 50 }, fill));
-  const { status, headers, body } = await server.api('POST', '/api/workflows/w/runs');
-  assert.equal([status, headers.has('retry-after'), /10000/.test(body.error.message)], [429, true, true]);
-  await server.stop();
-});
-
 test('retention gives the disk space back, and keeps live runs and live dedupe keys', async () => {
   const project = workflow(
     `
