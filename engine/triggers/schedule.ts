@@ -8,6 +8,9 @@ Settings.defaultLocale = 'en-US';
 /** Listing every time of a long gap could take minutes, so only this many are listed, the newest. */
 const MOST_DUE = 1000;
 
+/** The library walks the calendar for half a millisecond, and every list and status asks again. By zone and expression. */
+const lastFound = new Map<string, { after: number; next: number }>();
+
 export interface Schedule {
   /** The first time after `time`. */
   next(time: number): number;
@@ -27,7 +30,14 @@ export function scheduleOf({ value, options }: Pick<PlanTrigger, 'value' | 'opti
   // Without a seed, H would pick another time on every parse.
   const parse = (time: number) =>
     CronExpressionParser.parse(expression, { tz, currentDate: time, hashSeed: expression });
-  const next = (time: number): number => parse(time).next().getTime();
+  const next = (time: number): number => {
+    const key = `${tz} ${expression}`;
+    const known = lastFound.get(key);
+    if (known && known.after <= time && time < known.next) return known.next;
+    const found = parse(time).next().getTime();
+    lastFound.set(key, { after: time, next: found });
+    return found;
+  };
   // Each time is computed from the one before, never from now: just after the clocks go forward, that would skip a run.
   const due = (first: number, now: number, most = MOST_DUE): ReturnType<Schedule['due']> => {
     const later = parse(first);
