@@ -9,7 +9,7 @@ import { globalsOf } from '../run/interpreter/workflow.ts';
 import type { Runtime } from '../run/runtime.ts';
 import { asSchema } from '../schema/navigate.ts';
 import { Refusal, StepError } from '../values/errors.ts';
-import type { Json, JsonObject } from '../values/json.ts';
+import { isObject, type Json, type JsonObject } from '../values/json.ts';
 import type { HashedPlan, Plan, PlanTrigger } from '../workflow/plan.ts';
 
 /** An expression that fails before there is a run turns the request down. */
@@ -34,7 +34,7 @@ export async function candidateFor(
 ): Promise<Candidate> {
   await runtime.prepare(plan);
   const schema = asSchema(plan.main.inputs);
-  const isTrivial = JSON.stringify([given, schema.properties]) === '[{},{}]';
+  const isTrivial = [given, schema.properties].every((one) => isObject(one) && Object.keys(one).length === 0);
   const inputs = isTrivial ? {} : await admitValues(runtime, given, schema, `the inputs of ${plan.main.name}`);
   const key =
     plan.concurrency &&
