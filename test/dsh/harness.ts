@@ -60,6 +60,8 @@ export async function installed(profile: 'web' | 'headless') {
 
 export type Installation = Awaited<ReturnType<typeof installed>>;
 
+const jsonOf = async (response: Response) => JSON.parse(await response.text());
+
 export async function web(installation: Installation, config: object = {}) {
   const process = installation.start(['web', '--no-open', '--port', '0'], { port: 0, ...config });
   const url = await until(() => {
@@ -73,12 +75,12 @@ export async function web(installation: Installation, config: object = {}) {
       headers: { 'content-type': 'application/json' },
       body,
     });
-    const { result } = await response.json();
+    const { result } = await jsonOf(response);
     if (!result.ok) throw new Error(JSON.stringify(result));
     return result.value;
   }
   const plugin = async (path: string) =>
-    (await fetch(`${url}/tidegate/${path}`, { method: 'POST', headers: { origin: url } })).json();
+    jsonOf(await fetch(`${url}/tidegate/${path}`, { method: 'POST', headers: { origin: url } }));
   const engineUrl = async (): Promise<string> => (await plugin('console')).url;
   async function chat(dir: string) {
     const { workspace } = await api('workspace.create', { path: dir });
