@@ -6,13 +6,13 @@ export type Route = { provider: string; model: string };
 export type Block = { type: string; text?: string; name?: string; attachment?: unknown };
 export type Message = { id: string; role: 'user' | 'assistant'; content: Block[]; source: Record<string, string> };
 export type Reason = { kind: string; error?: { message: string }; failure?: { code?: string; message: string } };
-export type Usage = { inputTokens: number; outputTokens: number; cacheReadTokens?: number; cacheWriteTokens?: number };
+type Usage = { inputTokens: number; outputTokens: number; cacheReadTokens?: number; cacheWriteTokens?: number };
 export type Chunk = { type: string; text?: string; usage?: Usage; reason?: Reason };
 
 /** `source` is `project-env` for the `.env` of the folder in which DSH was started. */
 export type Variable = { value: string; source: string };
 
-export interface SessionEvent {
+interface SessionEvent {
   type: string;
   time: number;
   data: Partial<Message> & { chunk?: Chunk; message?: Message; reason?: Reason };
@@ -20,7 +20,7 @@ export interface SessionEvent {
 
 export type Header = { id: string; createdAt: number; cwd?: string; parentSession?: string };
 
-export interface Session {
+interface Session {
   id: string;
   header: Header;
   events?: readonly SessionEvent[];

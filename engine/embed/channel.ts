@@ -1,6 +1,6 @@
 import { codeOf, messageOf, StepError } from '../values/errors.ts';
 
-export interface CallOptions {
+interface CallOptions {
   signal?: AbortSignal;
   progress?(text: string): void;
 }

@@ -1,7 +1,7 @@
 import type { Engine } from '../run/durable/engine.ts';
 import type { RunRow } from '../store/runs.ts';
 
-export const isAtRest = (run: RunRow): boolean =>
+const isAtRest = (run: RunRow): boolean =>
   run.ended_at !== null || (run.status === 'waiting' && run.paused_at !== null);
 
 type Listener = (run: RunRow) => void;

@@ -1,6 +1,6 @@
 import type { Json } from '../values/json.ts';
 
-export type Level = 'info' | 'warn' | 'error';
+type Level = 'info' | 'warn' | 'error';
 export type Log = (level: Level, message: string, fields?: Readonly<Record<string, Json | undefined>>) => void;
 
 /** One JSON object a line, or for a terminal, the same as words. */

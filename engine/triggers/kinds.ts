@@ -1,7 +1,7 @@
 import type { TriggerInfo } from '../contract/family.ts';
 import { anything, duration, list, mapping, object, text } from '../contract/schema.ts';
 
-export const cron = {
+const cron = {
   name: 'cron',
   description: 'Runs on a schedule.',
   value: text('Five fields, or six with seconds first, such as "0 * * * *".'),
@@ -16,7 +16,7 @@ export const cron = {
   event: object({ scheduled_at: text('The time that this run stands for.') }),
 } as const satisfies TriggerInfo;
 
-export const webhook = {
+const webhook = {
   name: 'webhook',
   description: 'Runs on POST /hooks/WORKFLOW.',
   value: object({ secret: text('${{ secrets.NAME }}. Senders give it as a bearer token, or sign the body with it.') }),
@@ -27,7 +27,7 @@ export const webhook = {
   }),
 } as const satisfies TriggerInfo;
 
-export const files = {
+const files = {
   name: 'files',
   description: 'Runs when a file has been fully written.',
   value: list(
@@ -44,13 +44,13 @@ export const files = {
   }),
 } as const satisfies TriggerInfo;
 
-export const mcp = {
+const mcp = {
   name: 'mcp',
   description: 'Lets a model call the workflow.',
   value: object({}, { hide: list('Inputs that a model can neither see nor set.', text('An input.')) }),
 } as const satisfies TriggerInfo;
 
-export const command = {
+const command = {
   name: 'command',
   description: 'Gives the workflow a slash command of its own in DSH.',
   value: text('A name in lower case, without the slash.', { pattern: '^[a-z][a-z0-9_-]*$' }),

@@ -36,7 +36,7 @@ export function bearerOf(request: IncomingMessage): string | undefined {
 }
 
 /** A page cannot give its WebSocket a header, so there the credential comes as the subprotocol `bearer.CREDENTIAL`. */
-export function credentialOf(request: IncomingMessage): string | undefined {
+function credentialOf(request: IncomingMessage): string | undefined {
   return bearerOf(request) ?? /(?:^|,)\s*bearer\.([^\s,]+)/.exec(request.headers['sec-websocket-protocol'] ?? '')?.[1];
 }
 

@@ -7,7 +7,7 @@ import { BodyReader } from './body.ts';
 import type { Reply, Route, Site } from './route.ts';
 import { Request, responseTo } from './upgrade.ts';
 
-export const STATUS_OF: Readonly<Record<RefusalCode, number>> = {
+const STATUS_OF: Readonly<Record<RefusalCode, number>> = {
   invalid: 400,
   unauthorized: 401,
   forbidden: 403,

@@ -19,7 +19,7 @@ export function isVisible({ registry }: Service, { trigger, workflow }: RunRow):
   return trigger === MODEL_TRIGGER || registry.armed(MODEL_TRIGGER, workflow).length > 0;
 }
 
-export function visibleRun(service: Service, id: string): RunRow {
+function visibleRun(service: Service, id: string): RunRow {
   const found = service.store.runs.get(id);
   if (found && isVisible(service, found)) return found;
   throw new Refusal('not_found', `There is no run "${id}" of a workflow with an mcp trigger.`);
