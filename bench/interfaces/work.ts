@@ -35,10 +35,10 @@ export const SIZES = [
   { workflows: 500, runs: 100_000 },
 ] as const;
 
-/** `FILES`, and workflows of 20 steps that each have a schedule and are a tool. */
+/** `FILES`, and workflows of 20 steps that each have a schedule of their own and are a tool. */
 export function withWorkflows(count: number): Record<string, string> {
   const text = (at: number): string =>
-    `inputs: { n${at}: { default: 1 } }\ntriggers: [{ cron: "${at % 60} 3 1 1 *" }, { mcp: {} }]\n${chainedSets(20)}`;
+    `inputs: { n${at}: { default: 1 } }\ntriggers: [{ cron: "${at % 60} ${Math.floor(at / 60)} 1 1 *" }, { mcp: {} }]\n${chainedSets(20)}`;
   return { ...FILES, ...Object.fromEntries(times(count, (at) => [`workflows/w${at}.yml`, text(at)])) };
 }
 
