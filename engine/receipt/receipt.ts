@@ -5,6 +5,7 @@ import { isoTime, isShown } from '../run/durable/view.ts';
 import type { Answer } from '../run/interpreter/host.ts';
 import { ownerOf } from '../run/interpreter/paths.ts';
 import type { Entry, EntryStatus } from '../run/journal.ts';
+import { shownArgs } from '../run/replay.ts';
 import type { RunRow, Status } from '../store/runs.ts';
 import { errorOf, type Store } from '../store/store.ts';
 import { canonical, type Json, type JsonObject } from '../values/json.ts';
@@ -57,11 +58,11 @@ export type Receipt = {
   sha256: string;
 };
 
-export const hashOfValue = (value: Json): string => sha256(canonical(value));
+const hashOfValue = (value: Json): string => sha256(canonical(value));
 
 /** The journal holds large arguments as the hash of this same text. */
 const hashOfArguments = (args: string | undefined): string | undefined =>
-  args === undefined ? undefined : (/^sha256:(\w{64})/.exec(args)?.[1] ?? sha256(args));
+  args === undefined ? undefined : (/^sha256:(\w{64})/.exec(args)?.[1] ?? sha256(shownArgs(args)));
 
 /** A file's path without the folders of this machine, which would name the user. */
 export function portablePath(store: Store, run: RunRow, path: string): string {
@@ -140,7 +141,7 @@ export function receiptOf(store: Store, run: RunRow): Receipt {
     ended_at: isoTime(run.ended_at),
     error: error ? { step: error.step, code: error.code } : null,
     plan_sha256: sha256(JSON.stringify(store.plan(run.plan))),
-    inputs_sha256: hashOfValue(store.loadValue(run.id, run.inputs)),
+    inputs_sha256: hashOfValue(store.shownInputs(run)),
     outputs_sha256: hashOfValue(store.loadValue(run.id, run.outputs)),
     tokens: entries.reduce((sum, { tokens = 0 }) => sum + tokens, 0),
     steps: entries.filter(isShown).map((entry) => stepReceipt(store, run, entry, outputOf(entry))),

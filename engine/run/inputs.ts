@@ -4,6 +4,7 @@ import { explain, summarize } from '../schema/explain.ts';
 import { asSchema, optionsOf, typesOf } from '../schema/navigate.ts';
 import { Refusal } from '../values/errors.ts';
 import { isObject, type Json, type JsonObject, mapValues, member, parseExact } from '../values/json.ts';
+import { maskOf, passwordsIn, withoutPasswords } from '../values/passwords.ts';
 import type { Runtime } from './runtime.ts';
 
 function acceptsText(schema: Schema, text: string): boolean {
@@ -37,12 +38,18 @@ export async function admitValues(runtime: Runtime, given: Json, schema: Schema,
   const fields = schema.properties ?? {};
   const copy = runtime.secrets.parseMasked(JSON.stringify(given)) as JsonObject;
   const values = mapValues(copy, (value, name) => converted(value, asSchema(member(fields, name))));
+  for (const [name, password] of Object.entries(passwordsIn(given, schema))) {
+    if (password === maskOf(name))
+      throw new Refusal('invalid', `"${name}" is only the mask of a password. Give the password again.`);
+    if (typeof given[name] !== 'object') values[name] = password;
+  }
   for (const [name, { format }] of Object.entries(fields)) {
     if (format && typeof values[name] === 'number' && runtime.project.catalog.formats[format])
       values[name] = String(values[name]);
   }
   const errors = (await runtime.project.validators.get(schema))(values);
-  if (errors.length > 0) throw new Refusal('invalid', summarize(explain(schema, values, errors, subject)));
+  if (errors.length > 0)
+    throw new Refusal('invalid', summarize(explain(schema, withoutPasswords(values, schema), errors, subject)));
   for (const [name, { format }] of Object.entries(fields)) {
     const value = values[name];
     const family = format && typeof value === 'string' ? member(runtime.project.catalog.formats, format) : undefined;

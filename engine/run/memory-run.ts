@@ -66,7 +66,8 @@ export const dryRun: StandIn = (step, effect, call) => {
   if (effect === 'read') return undefined;
   return async (args, attempt) => {
     if (isWrite(effect)) {
-      const described = brief(call.args, 2000);
+      const hide = (key: string, value: unknown) => (call.writeOnly?.includes(key) ? '[hidden]' : value);
+      const described = brief(JSON.parse(JSON.stringify(call.args, hide)), 2000);
       const preview = (async () => step.preview?.(args, attempt.context()))().catch(
         (error) => `${described}\nIt would fail: ${messageOf(error)}`,
       );

@@ -17,6 +17,9 @@ export function recordedArgs({ args, writeOnly }: StepCall, sha256: (text: strin
   return abridgedArgs(JSON.stringify(args, writeOnly && conceal), sha256);
 }
 
+/** Journaled arguments without those digests, which could confirm a guess. */
+export const shownArgs = (args: string): string => args.replace(/"\[hidden:\w{8}\]"/g, '"[hidden]"');
+
 /** What a finished step gave, if its action and its arguments are unchanged. */
 export function replayed(entry: Entry | undefined, action: string, args: string): Outcome | undefined {
   if (entry?.kind !== 'step' || entry.action !== action || entry.args !== args) return undefined;

@@ -2,9 +2,12 @@ import type { Services } from '../contract/context.ts';
 import { readIfPresent } from '../system/files.ts';
 import { codeOf, messageOf, Refusal, StepError } from '../values/errors.ts';
 import { isObject, type Json, mapStrings } from '../values/json.ts';
+import { maskOf } from '../values/passwords.ts';
 
 /** Masking anything shorter would damage ordinary text. */
 const SHORTEST_MASKED = 8;
+/** A password is masked only in its own run, where a PIN is worth that risk. */
+const SHORTEST_PASSWORD = 4;
 export const SECRET_LIKE = /KEY|TOKEN|SECRET|PASSWORD|PASSWD|PASSPHRASE|CREDENTIAL/i;
 const REFERENCE = /\$\{\{ secrets\.(\w+) \}\}/g;
 const MARK = /\[masked:(\w+)\]/g;
@@ -41,12 +44,13 @@ function formsOf(value: string): string[] {
     new URLSearchParams({ v: value }).toString().slice(2),
     encodeURIComponent(Buffer.from(value).toString()),
   ];
-  return [value, inJson(value), Buffer.from(value).toString('base64'), ...encoded, ...base64, ...lines].filter(
-    (form) => form.length >= SHORTEST_MASKED,
-  );
+  const forms = [inJson(value), Buffer.from(value).toString('base64'), ...encoded, ...base64, ...lines];
+  return [value, ...forms.filter((form) => form.length >= SHORTEST_MASKED)];
 }
 
 type DotenvSource = { readonly dotenvFile: string | undefined };
+
+export type Masker = Pick<Secrets, 'mask' | 'parseMasked' | 'maskedIn' | 'longest'>;
 
 /** Finds secrets by name, and masks the value of every one that it has seen. */
 export class Secrets {
@@ -107,9 +111,9 @@ export class Secrets {
     );
   }
 
-  add(name: string, value: string): void {
+  add(name: string, value: string, shortest = SHORTEST_MASKED): void {
     this.#names.add(name);
-    if (value.length < SHORTEST_MASKED || this.#forms.has(value)) return;
+    if (value.length < shortest || this.#forms.has(value)) return;
     for (const form of formsOf(value)) {
       this.#forms.set(form, name);
       this.longest = Math.max(this.longest, form.length);
@@ -117,8 +121,23 @@ export class Secrets {
     this.#patterns = { text: anyOf(this.#forms.keys()), json: anyOf([...this.#forms.keys()].map(inJson)) };
   }
 
+  /** Also masks one run's passwords. They stay out of the shared set, where a caller could rewrite other runs' data. */
+  with(passwords: Readonly<Record<string, string>> | undefined): Masker {
+    if (!passwords) return this;
+    const [shared, own] = [this, new Secrets(this.#source, this.#services)];
+    for (const [name, value] of Object.entries(passwords)) own.add(name, value, SHORTEST_PASSWORD);
+    return {
+      mask: (text) => own.mask(shared.mask(text)),
+      parseMasked: (json) => own.parseMasked(JSON.stringify(shared.parseMasked(json))),
+      maskedIn: (text) => shared.maskedIn(text) ?? own.maskedIn(text),
+      get longest() {
+        return Math.max(shared.longest, own.longest);
+      },
+    };
+  }
+
   mask(text: string): string {
-    return this.#patterns ? text.replace(this.#patterns.text, (form) => `[masked:${this.#forms.get(form)}]`) : text;
+    return this.#patterns ? text.replace(this.#patterns.text, (form) => maskOf(this.#forms.get(form) ?? '')) : text;
   }
 
   /** Parses JSON, and masks its keys and values. */

@@ -1,5 +1,6 @@
 import type { Schema } from '../contract/schema.ts';
 import { isObject, type Json, type JsonObject, member, type Pointer, valueAt } from '../values/json.ts';
+import { isPassword } from '../values/passwords.ts';
 
 export function asSchema(value: unknown): Schema {
   return isObject(value) ? value : {};
@@ -32,6 +33,17 @@ export function childOf(parent: Schema, key: string | number, root: Schema = par
 
 export function schemaAt(root: Schema, pointer: Pointer): Schema {
   return pointer.reduce<Schema>((schema, key) => childOf(schema, key, root), root);
+}
+
+/** Whether the schema, or one inside it, is that of a password. */
+export function holdsPassword(schema: Schema): boolean {
+  const inner = [
+    ...Object.values(schema.properties ?? {}),
+    ...(optionsOf(schema) ?? []),
+    schema.items,
+    schema.additionalProperties,
+  ];
+  return isPassword(schema) || inner.some((one) => isObject(one) && holdsPassword(one));
 }
 
 /** A copy of a schema, to be placed at `prefix` in a larger one, whose `$ref`s still point into itself. */

@@ -3,6 +3,7 @@ import { join, sep } from 'node:path';
 import type { RunError } from '../run/interpreter/host.ts';
 import { makePrivateDir } from '../system/files.ts';
 import type { Json, JsonObject } from '../values/json.ts';
+import { withoutPasswords } from '../values/passwords.ts';
 import type { HashedPlan, Plan } from '../workflow/plan.ts';
 import { loadValue, storeValue } from './blobs.ts';
 import { Database } from './database.ts';
@@ -108,6 +109,11 @@ export class Store {
         JSON.parse(this.db.get<{ plan: string }>('SELECT plan FROM plans WHERE hash = ?', hash)?.plan ?? ''),
       )
     );
+  }
+
+  /** A run's inputs as anyone may see them. */
+  shownInputs(run: RunRow): JsonObject {
+    return withoutPasswords(this.loadValue(run.id, run.inputs), this.plan(run.plan).main.inputs);
   }
 
   summary(run: RunRow): RunSummary {

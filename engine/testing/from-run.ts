@@ -9,6 +9,8 @@ import type { RunRow } from '../store/runs.ts';
 import { errorOf, type Store } from '../store/store.ts';
 import { readIfPresent } from '../system/files.ts';
 import { Refusal } from '../values/errors.ts';
+import { mapValues } from '../values/json.ts';
+import { maskOf } from '../values/passwords.ts';
 import type { Stub } from './format.ts';
 
 const NEW_FILE = '# yaml-language-server: $schema=../schemas/test.schema.json\ntests: []\n';
@@ -31,7 +33,7 @@ function caseOf(store: Store, run: RunRow): unknown {
   const writes = steps.filter(({ effect }) => isWrite(effect)).map(viewOf);
   return {
     name: `as in the run ${run.id}`,
-    inputs: store.loadValue(run.id, run.inputs),
+    inputs: mapValues(store.shownInputs(run), (value, name) => (value === maskOf(name) ? 'not-recorded' : value)),
     now: new Date(run.started_at ?? run.created_at).toISOString(),
     run: { id: run.id, url: run.url, trigger: run.trigger, dir: plan.scratch ? store.scratchDir(run.id) : undefined },
     stubs: Object.fromEntries(steps.flatMap((entry) => (stubOf(entry) ? [[entry.path, stubOf(entry)]] : []))),
@@ -42,7 +44,7 @@ function caseOf(store: Store, run: RunRow): unknown {
       calls: writes.map(({ path, args }) => ({
         step: path,
         args:
-          isTimed || typeof args === 'string' || JSON.stringify(args ?? null).includes('"[hidden:') ? undefined : args,
+          isTimed || typeof args === 'string' || JSON.stringify(args ?? null).includes('"[hidden]"') ? undefined : args,
       })),
       outputs: isTimed ? undefined : store.loadValue(run.id, run.outputs),
     },

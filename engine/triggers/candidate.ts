@@ -9,7 +9,8 @@ import { globalsOf } from '../run/interpreter/workflow.ts';
 import type { Runtime } from '../run/runtime.ts';
 import { asSchema } from '../schema/navigate.ts';
 import { Refusal, StepError } from '../values/errors.ts';
-import { isObject, type Json, type JsonObject } from '../values/json.ts';
+import { isObject, type Json, type JsonObject, mapStrings } from '../values/json.ts';
+import { maskOf, passwordNames, passwordsIn, withoutPasswords } from '../values/passwords.ts';
 import type { HashedPlan, Plan, PlanTrigger } from '../workflow/plan.ts';
 
 /** An expression that fails before there is a run turns the request down. */
@@ -38,8 +39,37 @@ export async function candidateFor(
   const inputs = isTrivial ? {} : await admitValues(runtime, given, schema, `the inputs of ${plan.main.name}`);
   const key =
     plan.concurrency &&
-    keyOf('The concurrency key', plan.concurrency.key, (await bindingsOf(plan)).set('inputs', inputs));
+    keyOf(
+      'The concurrency key',
+      plan.concurrency.key,
+      (await bindingsOf(plan)).set('inputs', withoutPasswords(inputs, schema)),
+    );
   return { hash, plan, inputs, trigger, key };
+}
+
+/** An event as it may be recorded: without what the trigger would take from it as a password, whether or not it fires. */
+export async function recordable(
+  runtime: Runtime,
+  plan: Plan,
+  { inputs }: PlanTrigger,
+  event: JsonObject,
+): Promise<JsonObject> {
+  const names = passwordNames(plan.main.inputs);
+  if (names.length === 0) return event;
+  const bindings = (await bindingsOf(plan)).set('event', event);
+  const parts: Template[] =
+    inputs.kind === 'map' ? inputs.fields.map((field) => ({ kind: 'map', fields: [field] })) : [inputs];
+  const passwords: Record<string, string> = {};
+  for (const part of parts) {
+    try {
+      Object.assign(passwords, passwordsIn(render(part, bindings) as JsonObject, plan.main.inputs));
+    } catch {
+      // This event lacks that field.
+    }
+  }
+  const masks = new Map(Object.entries(passwords).map(([name, value]) => [value, maskOf(name)]));
+  const masked = runtime.secrets.with(passwords).parseMasked(JSON.stringify(event));
+  return mapStrings(masked, (text) => masks.get(text) ?? text) as JsonObject;
 }
 
 /** Takes an event through a trigger's filter and mapping. `overrides` are inputs that a person gives on top. */
@@ -56,7 +86,13 @@ export async function candidateFrom(
     return { filtered: `"${condition.source}" is false.` };
   const mapped = evaluating("The trigger's inputs", () => render(trigger.inputs, bindings)) as JsonObject;
   const candidate = await candidateFor(runtime, hashed, { ...mapped, ...overrides }, trigger.kind);
-  const key = trigger.dedupe && keyOf('The dedupe key', trigger.dedupe, bindings.set('inputs', candidate.inputs));
+  const key =
+    trigger.dedupe &&
+    keyOf(
+      'The dedupe key',
+      trigger.dedupe,
+      bindings.set('inputs', withoutPasswords(candidate.inputs, hashed.plan.main.inputs)),
+    );
   // An empty key would make every event that lacks the field a duplicate of the first.
   return key && key !== 'null' ? { ...candidate, dedupe: [{ key: `key:${key}`, ms: trigger.dedupeMs }] } : candidate;
 }

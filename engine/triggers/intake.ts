@@ -6,7 +6,7 @@ import type { Scheduler } from '../server/scheduler.ts';
 import { Deliveries, type Delivery } from '../store/deliveries.ts';
 import { Refusal } from '../values/errors.ts';
 import type { JsonObject } from '../values/json.ts';
-import { candidateFrom } from './candidate.ts';
+import { candidateFrom, recordable } from './candidate.ts';
 
 /** Anyone can send these, and they must not push the real ones out of the list. */
 const STRANGERS_A_MINUTE = 60;
@@ -47,8 +47,9 @@ export class Intake {
     this.listeners.add((delivery) => log(delivery.outcome === 'refused' ? 'warn' : 'info', 'delivery', delivery));
   }
 
-  async judge(arrival: Arrival): Promise<Verdict> {
-    const { armed, event, key } = arrival;
+  async judge(given: Arrival): Promise<Verdict> {
+    const { armed, event, key } = given;
+    const arrival = { ...given, event: await recordable(this.#engine.runtime, armed.plan.plan, armed.trigger, event) };
     try {
       const candidate = await candidateFrom(this.#engine.runtime, armed.plan, armed.trigger, event);
       if ('filtered' in candidate) return { ...arrival, outcome: 'filtered', reason: candidate.filtered };

@@ -13,7 +13,8 @@ const text = (code) => `steps:\n  - enter: { door: front, code: ${code} }\n  - f
 test('a writeOnly argument is not journaled, and a resume still notices its change', async () => {
   const project = workflow(text('open-sesame'), { 'steps/enter.mjs': enter });
   const { run } = await project.run('w');
-  assert.match((await project.cli('show', run, '--steps')).stdout, /"door":"front","code":"\[hidden:\w{8}\]"/);
+  assert.match((await project.cli('show', run, '--steps')).stdout, /"door":"front","code":"\[hidden\]"/);
+  assert.not.match((await project.cli('run', 'w', '--dry-run')).stdout, 'open-sesame');
   await project.cli('resume', run, '--reload');
   project.write({ 'workflows/w.yml': text('open-barley') });
   await project.cli('resume', run, '--reload');

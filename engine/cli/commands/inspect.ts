@@ -1,5 +1,6 @@
 import { isAbandoned } from '../../run/durable/owner.ts';
 import { isoTime, isShown, viewOf } from '../../run/durable/view.ts';
+import { shownArgs } from '../../run/replay.ts';
 import { type RunRow, STATUSES } from '../../store/runs.ts';
 import { errorOf, Store } from '../../store/store.ts';
 import { pause } from '../../system/timer.ts';
@@ -19,7 +20,7 @@ const statusOf = (run: RunRow): string =>
   run.ended_at === null && isAbandoned(run) ? `${run.status} (its process is gone)` : run.status;
 const tookOf = ({ started_at, ended_at }: RunRow): string =>
   started_at && ended_at ? elapsed(ended_at - started_at) : '';
-export const timeOf = (time: number): string => new Date(time).toISOString().replace(/\.\d+/, '');
+const timeOf = (time: number): string => new Date(time).toISOString().replace(/\.\d+/, '');
 
 export async function runs(invocation: Invocation): Promise<number> {
   const isJson = invocation.flag('json');
@@ -57,7 +58,7 @@ export async function runs(invocation: Invocation): Promise<number> {
 }
 
 function printRun(invocation: Invocation, store: Store, run: RunRow): void {
-  const inputs = JSON.stringify(store.loadValue(run.id, run.inputs));
+  const inputs = JSON.stringify(store.shownInputs(run));
   const facts = [
     ['Run', run.id],
     ['Workflow', run.workflow],
@@ -78,8 +79,10 @@ function printRun(invocation: Invocation, store: Store, run: RunRow): void {
   print(tree.lines(invocation.flag('steps')).join('\n'));
   for (const { path, artifacts = [] } of entries)
     for (const artifact of artifacts) print(`${path} made ${artifact.path}`);
-  for (const { path, args, output } of invocation.flag('steps') ? entries.filter(({ kind }) => kind === 'step') : []) {
-    print(`\n${path}\n${indent(plain(`arguments: ${args}\noutput: ${JSON.stringify(output ?? null)}`))}`);
+  for (const { path, args = '', output } of invocation.flag('steps')
+    ? entries.filter(({ kind }) => kind === 'step')
+    : []) {
+    print(`\n${path}\n${indent(plain(`arguments: ${shownArgs(args)}\noutput: ${JSON.stringify(output ?? null)}`))}`);
   }
   const next =
     run.ended_at === null && isAbandoned(run)

@@ -159,6 +159,10 @@ export function checkRead(walk: Walk, node: ASTNode, probing = false): Checked {
   const target = checkRead(walk, base, probing || (guarded && base.op === 'id'));
   const lenient = guarded || target.optional === true;
   if (!lenient) requireGiven(walk, target, base.start);
+  if (name !== undefined && !probing && asMap(target.type)?.fields.get(name)?.isPassword) {
+    const message = `inputs.${name} is a password. Like a secret, it stands alone in its braces, in the arguments of a step that is not pure, or as a called workflow's password. has(inputs.${name}) tells whether it was given.`;
+    return walk.report(base.start, 'misplaced_secret', message);
+  }
   if (name !== undefined) return readField(walk, target, name, at, lenient);
   return typeof key === 'string' ? target : readIndex(walk, target, key, lenient);
 }

@@ -9,6 +9,8 @@ export interface Field {
   absent?: string;
   /** What a read without a guard gives when the field is absent. */
   fallback?: Json;
+  /** An input that is a password, which an expression can only test with `has()`. */
+  isPassword?: boolean;
 }
 
 export interface MapType {

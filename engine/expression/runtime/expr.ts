@@ -26,4 +26,6 @@ export const ERRORS_VARIABLE = 'run.errors';
 /** The variables behind `now()`, the pattern functions and those for CSV. No expression can spell them. */
 export const NOW_VARIABLE = '(now)';
 export const MATCHERS_VARIABLE = '(matchers)';
+/** Name to value of the inputs that are passwords. In `inputs` they are masked. */
+export const PASSWORDS_VARIABLE = '(passwords)';
 export const CSV_VARIABLE = '(csv)';

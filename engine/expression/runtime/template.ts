@@ -8,7 +8,8 @@ import { fault, toText } from './kinds.ts';
 /** One `${{ }}`. `trusted` marks a value that the workflow's author chose, such as one from the config. */
 export type Embedded = { expr: Expr; source: string; trusted?: boolean };
 
-export type SecretPart = { secret: string };
+/** With `isInput`, it names an input that is a password. */
+export type SecretPart = { secret: string; isInput?: boolean };
 
 /** A YAML value with its expressions checked. */
 export type Template =
@@ -24,8 +25,8 @@ export type Template =
  */
 export type Pieces = { at: Pointer; role?: 'path' | 'url'; parts: (string | { data: string } | SecretPart)[] };
 
-export function secretReference(name: string): string {
-  return `\${{ secrets.${name} }}`;
+export function secretReference(name: string, isInput = false): string {
+  return `\${{ ${isInput ? 'inputs' : 'secrets'}.${name} }}`;
 }
 
 /** Evaluates one expression, and quotes it if it fails. */
@@ -54,7 +55,9 @@ function renderText(template: Template & { kind: 'text' }, bindings: Bindings, p
     pieces.push({ at, role: template.role, parts });
   }
   return parts
-    .map((part) => (typeof part === 'string' ? part : 'data' in part ? part.data : secretReference(part.secret)))
+    .map((part) =>
+      typeof part === 'string' ? part : 'data' in part ? part.data : secretReference(part.secret, part.isInput),
+    )
     .join('');
 }
 

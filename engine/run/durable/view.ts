@@ -2,6 +2,7 @@ import type { Effect } from '../../contract/step.ts';
 import type { Failure } from '../../values/errors.ts';
 import type { Json } from '../../values/json.ts';
 import type { Artifact, Entry, EntryStatus } from '../journal.ts';
+import { shownArgs } from '../replay.ts';
 
 /** A step as the command line and the API show it. */
 export type StepView = {
@@ -50,7 +51,7 @@ export function viewOf({
     effect,
     started_at: new Date(startedAt).toISOString(),
     ended_at: isoTime(endedAt),
-    args: args === undefined || args.startsWith('sha256:') ? args : JSON.parse(args),
+    args: args && (args.startsWith('sha256:') ? shownArgs(args) : JSON.parse(shownArgs(args))),
     output,
     error: error && { code: error.code, message: error.message },
     reason,

@@ -2,7 +2,8 @@ import { type Bindings, place, Unavailable } from '../../expression/runtime/bind
 import { ERRORS_VARIABLE, stepVariable } from '../../expression/runtime/expr.ts';
 import { toText } from '../../expression/runtime/kinds.ts';
 import { render } from '../../expression/runtime/template.ts';
-import type { Json } from '../../values/json.ts';
+import type { JsonObject } from '../../values/json.ts';
+import { passwordNames, passwordsIn } from '../../values/passwords.ts';
 import type { Action, PlanStep } from '../../workflow/plan.ts';
 import { fanOut } from './contain.ts';
 import { Ended, type Frame, failAt, Halted, inside, labelOf, placeOf, type Result } from './frame.ts';
@@ -56,6 +57,7 @@ async function runCall(frame: Frame, step: PlanStep, action: Action & { kind: 'c
     args,
     pieces: [],
     authored: [],
+    writeOnly: passwordNames(workflow.inputs),
   };
   const inputs = await perform(frame, step, recordOf(path, 'inputs'), request).catch((thrown: unknown) => {
     const isInvalid = thrown instanceof Ended && thrown.ending.status === 'failed';
@@ -64,7 +66,8 @@ async function runCall(frame: Frame, step: PlanStep, action: Action & { kind: 'c
       : thrown;
   });
   if (inputs instanceof Unavailable) return { output: inputs };
-  const { outputs, ending } = await runWorkflow({ ...frame, workflow }, inputs as Json, path);
+  const given = { ...(inputs as JsonObject), ...passwordsIn(args as JsonObject, workflow.inputs) };
+  const { outputs, ending } = await runWorkflow({ ...frame, workflow }, given, path);
   if (ending?.status === 'cancelled') throw new Halted(ending.error);
   if (ending?.status === 'failed') throw new Ended(ending);
   return { output: outputs };

@@ -1,6 +1,6 @@
 import type { Bindings } from '../../expression/runtime/bindings.ts';
 import { truth } from '../../expression/runtime/evaluate.ts';
-import { NOW_VARIABLE } from '../../expression/runtime/expr.ts';
+import { NOW_VARIABLE, PASSWORDS_VARIABLE } from '../../expression/runtime/expr.ts';
 import { describeValue, fault } from '../../expression/runtime/kinds.ts';
 import { type Embedded, render, type Template, valueOfExpression } from '../../expression/runtime/template.ts';
 import { DURATION_EXAMPLES, parseDuration } from '../../values/duration.ts';
@@ -83,6 +83,8 @@ export function handleable(thrown: unknown): RunError | undefined {
     ? thrown.ending.error
     : undefined;
 }
+
+export const passwordsOf = ({ bindings }: Frame) => bindings.get(PASSWORDS_VARIABLE) as StepCall['passwords'];
 
 export function inside(frame: Frame, bindings = frame.bindings.child()): Frame {
   return { ...frame, bindings };

@@ -34,6 +34,8 @@ export type StepCall = Label & {
   pieces: Pieces[];
   authored: readonly string[];
   writeOnly?: readonly string[];
+  /** The run's inputs that are passwords: to fill in where `pieces` name one, and to mask. */
+  passwords?: Readonly<Record<string, string>>;
   idempotent?: boolean;
   branches?: readonly { id: string; slot: string }[];
   /** The ends of the waits that the step has asked for so far. */

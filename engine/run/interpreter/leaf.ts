@@ -4,7 +4,7 @@ import { StepError } from '../../values/errors.ts';
 import type { Json } from '../../values/json.ts';
 import { LIMITS, megabytes } from '../../values/limits.ts';
 import type { Action, PlanStep } from '../../workflow/plan.ts';
-import { type Frame, failAt, flagOf, Halted, NotMade, placeOf } from './frame.ts';
+import { type Frame, failAt, flagOf, Halted, NotMade, passwordsOf, placeOf } from './frame.ts';
 import type { Answer, StepCall } from './host.ts';
 import { recordOf } from './paths.ts';
 
@@ -45,6 +45,7 @@ export async function perform(
       pieces,
       authored,
       writeOnly,
+      passwords: passwordsOf(frame),
       branches,
       idempotent,
       answers,

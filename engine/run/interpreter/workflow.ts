@@ -1,13 +1,14 @@
 import { Bindings, place, Unavailable } from '../../expression/runtime/bindings.ts';
-import { CSV_VARIABLE, ERRORS_VARIABLE, MATCHERS_VARIABLE } from '../../expression/runtime/expr.ts';
+import { CSV_VARIABLE, ERRORS_VARIABLE, MATCHERS_VARIABLE, PASSWORDS_VARIABLE } from '../../expression/runtime/expr.ts';
 import { render, type Template } from '../../expression/runtime/template.ts';
 import { StepError } from '../../values/errors.ts';
-import type { Json, JsonObject } from '../../values/json.ts';
+import type { JsonObject } from '../../values/json.ts';
 import { LIMITS, megabytes } from '../../values/limits.ts';
+import { passwordsIn, withoutPasswords } from '../../values/passwords.ts';
 import type { Plan, PlanStep } from '../../workflow/plan.ts';
 import { bind } from './actions.ts';
 import { contain } from './contain.ts';
-import { Ended, Exit, type Frame, Halted, inside, millisecondsOf, NotMade, withClock } from './frame.ts';
+import { Ended, Exit, type Frame, Halted, inside, millisecondsOf, NotMade, passwordsOf, withClock } from './frame.ts';
 import type { Ending, Host, RunError } from './host.ts';
 import { runStep } from './modifiers.ts';
 import { FINALLY, recordOf, under } from './paths.ts';
@@ -118,12 +119,17 @@ async function runFinally(outer: Frame, prefix: string, ending: Ending | undefin
 /** Runs a workflow, the run's own or a called one, to its end, and then its `finally`. */
 export async function runWorkflow(
   caller: Frame,
-  inputs: Json,
+  inputs: JsonObject,
   prefix: string,
   cause: RunStart['cause'] = () => HALTED,
 ): Promise<{ outputs: unknown; ending?: Ending }> {
-  const frame = inside(caller, caller.globals.child().set('inputs', inputs).set(ERRORS_VARIABLE, {}));
-  const { workflow, host } = frame;
+  const { workflow, host } = caller;
+  const frame = inside(caller, caller.globals.child().set(ERRORS_VARIABLE, {}));
+  frame.bindings.set('inputs', withoutPasswords(inputs, workflow.inputs));
+  // The caller's passwords stay masked in what a called workflow's steps print, under names that no input can have.
+  const outer = Object.entries(passwordsOf(caller) ?? {}).map(([name, value]) => [`Caller_${name}`, value]);
+  const passwords = [...Object.entries(passwordsIn(inputs, workflow.inputs)), ...outer];
+  if (passwords.length > 0) frame.bindings.set(PASSWORDS_VARIABLE, Object.fromEntries(passwords));
   const record = recordOf(prefix, 'workflow');
   let result: { outputs: unknown; ending?: Ending };
   try {

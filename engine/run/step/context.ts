@@ -11,6 +11,7 @@ import type { RunFacts } from '../interpreter/workflow.ts';
 import type { Entry, Journal, StateStore } from '../journal.ts';
 import type { Resources } from '../resources.ts';
 import type { Runtime } from '../runtime.ts';
+import type { Masker } from '../secrets.ts';
 import { StepLog } from './log.ts';
 
 /** What the steps of one run share in one process. */
@@ -49,6 +50,7 @@ export class Attempt {
   readonly extras: Pick<Entry, 'withheld' | 'tokens' | 'artifacts' | 'attested'> = {};
   /** The commands that are running. After an abort, each settles only when its process tree has gone. */
   readonly commands = new Set<Promise<unknown>>();
+  readonly secrets: Masker;
   authored: readonly string[];
   readonly #setting: RunSetting;
   readonly #call: StepCall;
@@ -63,6 +65,7 @@ export class Attempt {
     this.#setting = setting;
     this.#call = call;
     this.#args = args;
+    this.secrets = setting.runtime.secrets.with(call.passwords);
     this.authored = call.authored;
   }
 
@@ -73,7 +76,7 @@ export class Attempt {
   }
 
   get log(): StepLog {
-    this.#log ??= new StepLog(this.#setting.journal, this.#setting.runtime.secrets, this.#call.path);
+    this.#log ??= new StepLog(this.#setting.journal, this.secrets, this.#call.path);
     return this.#log;
   }
 
@@ -82,7 +85,7 @@ export class Attempt {
   }
 
   #memo(path: string, args?: string): Memo & { put(value: Json): void } {
-    const { journal, runtime } = this.#setting;
+    const { journal } = this.#setting;
     const put = (value: Json): void =>
       journal.put({
         path,
@@ -90,7 +93,7 @@ export class Attempt {
         status: 'succeeded',
         startedAt: Date.now(),
         args,
-        output: runtime.secrets.parseMasked(JSON.stringify(value)),
+        output: this.secrets.parseMasked(JSON.stringify(value)),
       });
     return {
       put,
@@ -118,11 +121,11 @@ export class Attempt {
   async #swap(key: string, value: Json): Promise<Json | undefined> {
     const memo = this.#ownMemo(`state:${sha256(key).slice(0, 12)}`);
     if (memo.get() === undefined) {
-      const { state, runtime } = this.#setting;
+      const { state } = this.#setting;
       await state.swap(
         this.#call.workflow,
-        runtime.secrets.mask(key),
-        runtime.secrets.parseMasked(JSON.stringify(value)),
+        this.secrets.mask(key),
+        this.secrets.parseMasked(JSON.stringify(value)),
         (previous) => memo.put(previous === undefined ? [] : [previous]),
       );
     }
@@ -140,7 +143,7 @@ export class Attempt {
     const answer = this.#answer({
       kind: 'person',
       ...question,
-      message: this.#setting.runtime.secrets.mask(question.message),
+      message: this.secrets.mask(question.message),
     });
     if (answer.decision === 'approved') return { by: answer.by, fields: answer.fields };
     if (answer.decision !== 'rejected') throw new StepError('expired', 'Nobody answered in time.');
@@ -204,7 +207,7 @@ export class Attempt {
       secret: base.secret,
       setting: base.setting,
       addSecret: base.addSecret,
-      mask: base.mask,
+      mask: (text) => this.secrets.mask(text),
       mayLoad: base.mayLoad,
       childEnv: base.childEnv,
       shared: base.shared,
@@ -223,7 +226,10 @@ export class Attempt {
       runMemo: (name) => this.#memo(recordOf('', `memo:${name}`)),
       runDir: () => makePrivateDir(run.dir),
       log: (text) => this.log.write('log', `${text}\n`),
-      state: { get: async (key) => state.get(workflow, base.mask(key)), swap: (key, value) => this.#swap(key, value) },
+      state: {
+        get: async (key) => state.get(workflow, this.secrets.mask(key)),
+        swap: (key, value) => this.#swap(key, value),
+      },
       scoped: (resource) => resources.get(resource, context),
       authored: (argument) => this.authored.includes(argument),
       exec: (command, options) => this.#exec(command, options),
@@ -232,7 +238,7 @@ export class Attempt {
       spend: (tokens) => this.#spend(tokens),
       artifact: (file, mediaType) => this.#artifact(file, mediaType),
       attest: (subject, facts) => {
-        const masked = runtime.secrets.parseMasked(JSON.stringify(facts)) as JsonObject;
+        const masked = this.secrets.parseMasked(JSON.stringify(facts)) as JsonObject;
         this.extras.attested = { ...this.extras.attested, [subject]: masked };
       },
       withhold: (field) => {

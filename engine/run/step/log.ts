@@ -1,5 +1,5 @@
 import type { Journal, LogLine } from '../journal.ts';
-import type { Secrets } from '../secrets.ts';
+import type { Masker } from '../secrets.ts';
 
 /** A line without an end is written once it is this long. */
 const LONGEST_LINE = 65_536;
@@ -9,13 +9,13 @@ const LINGER_MS = 20;
 /** A step's output on its way to the log. It is held until a line is whole, so that no secret is split by a cut. */
 export class StepLog {
   readonly #journal: Journal;
-  readonly #secrets: Secrets;
+  readonly #secrets: Masker;
   readonly #path: string;
   readonly #lines: LogLine[] = [];
   #timer: NodeJS.Timeout | undefined;
   readonly #held = new Map<LogLine['stream'], string>();
 
-  constructor(journal: Journal, secrets: Secrets, path: string) {
+  constructor(journal: Journal, secrets: Masker, path: string) {
     this.#journal = journal;
     this.#secrets = secrets;
     this.#path = path;

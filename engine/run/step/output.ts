@@ -4,6 +4,7 @@ import { messageOf, StepError } from '../../values/errors.ts';
 import { isObject, type Json } from '../../values/json.ts';
 import { LIMITS, megabytes } from '../../values/limits.ts';
 import type { Runtime } from '../runtime.ts';
+import type { Masker } from '../secrets.ts';
 
 function refuse(code: string, message: string): never {
   throw new StepError(code, message, { permanent: true });
@@ -21,7 +22,12 @@ function isPastLimit(output: Json): boolean {
 }
 
 /** Every output passes through JSON here, so that a resumed run reads exactly what a fresh one does. */
-export async function finishOutput({ secrets, project }: Runtime, step: AnyStep, returned: unknown): Promise<Json> {
+export async function finishOutput(
+  { project }: Runtime,
+  secrets: Masker,
+  step: AnyStep,
+  returned: unknown,
+): Promise<Json> {
   let json: string;
   try {
     json = JSON.stringify(returned === undefined ? {} : returned) ?? 'null';

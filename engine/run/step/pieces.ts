@@ -1,13 +1,16 @@
-import { relative, resolve, sep } from 'node:path';
+import { resolve, sep } from 'node:path';
 import type { Pieces } from '../../expression/runtime/template.ts';
 import { StepError } from '../../values/errors.ts';
 import { brief, formatPointer, type Json, valueAt } from '../../values/json.ts';
+import { maskOf } from '../../values/passwords.ts';
+import type { StepCall } from '../interpreter/host.ts';
 import type { Secrets } from '../secrets.ts';
 
-type Part = { text: string; isData: boolean };
+/** `shown` stands for the text in a message. */
+type Part = { text: string; isData: boolean; shown?: string };
 
-function refuse(code: string, at: Pieces['at'], value: string, reason: string): never {
-  throw new StepError(code, `In "${formatPointer(at)}", the value ${brief(value)} ${reason}`, { permanent: true });
+function refuse(code: string, at: Pieces['at'], { text, shown = text }: Part, reason: string): never {
+  throw new StepError(code, `In "${formatPointer(at)}", the value ${brief(shown)} ${reason}`, { permanent: true });
 }
 
 /** The outside values that touch a `..` segment of the text, each with its offset. */
@@ -28,8 +31,7 @@ function joinPath(parts: readonly Part[], at: Pieces['at'], projectDir: string):
     // With a last letter added, a prefix such as `out/report-` and one such as `out/` are resolved alike.
     const start = resolve(projectDir, `${prefix}_`).slice(0, -1);
     const full = resolve(projectDir, path.replaceAll('\\', '/'));
-    if (!`${full}${sep}`.startsWith(start))
-      refuse('unsafe_path', at, part.text, `would lead out of ${brief(prefix)}, to ${relative(projectDir, full)}.`);
+    if (!`${full}${sep}`.startsWith(start)) refuse('unsafe_path', at, part, `would lead out of ${brief(prefix)}.`);
   }
   return path;
 }
@@ -49,14 +51,14 @@ function joinUrl(parts: readonly Part[], at: Pieces['at']): { text: string; auth
       const startsPath =
         /:\/\/[^/]*[^/.:@-]$/.test(url) && /^(\/|$)/.test(text) && /^([/?#]|$)/.test(parts[index + 1]?.text ?? '');
       if (url !== '' && !startsPath && !/^[\w.:[\]-]*$/.test(text))
-        refuse('unsafe_url', at, text, 'would change the host of the URL.');
+        refuse('unsafe_url', at, part, 'would change the host of the URL.');
       authored &&= startsPath;
     }
     url += text;
-    written.push({ text, isData: part.isData && index > 0 });
+    written.push({ ...part, text, isData: part.isData && index > 0 });
   });
   const [climber] = climbers(written, url.replace(/[?#].*/s, ''));
-  if (climber) refuse('unsafe_url', at, climber.part.text, 'would lead out of the path of the URL.');
+  if (climber) refuse('unsafe_url', at, climber.part, 'would lead out of the path of the URL.');
   return { text: url, authored };
 }
 
@@ -66,21 +68,19 @@ function joinUrl(parts: readonly Part[], at: Pieces['at']): { text: string; auth
  */
 export async function assemble(
   args: Json,
-  all: readonly Pieces[],
+  { pieces, passwords }: Pick<StepCall, 'pieces' | 'passwords'>,
   secrets: Secrets,
   projectDir: string,
 ): Promise<string[]> {
   const authored: string[] = [];
-  for (const { at, role, parts: given } of all) {
+  for (const { at, role, parts: given } of pieces) {
     const parts: Part[] = [];
     for (const part of given) {
       if (typeof part === 'string') parts.push({ text: part, isData: false });
-      else
-        parts.push(
-          'data' in part
-            ? { text: part.data, isData: true }
-            : { text: await secrets.require(part.secret), isData: false },
-        );
+      else if ('data' in part) parts.push({ text: part.data, isData: true });
+      else if (part.isInput)
+        parts.push({ text: passwords?.[part.secret] ?? '', isData: true, shown: maskOf(part.secret) });
+      else parts.push({ text: await secrets.require(part.secret), isData: false });
     }
     const url = role === 'url' ? joinUrl(parts, at) : undefined;
     if (url?.authored) authored.push(formatPointer(at));

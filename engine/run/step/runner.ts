@@ -6,6 +6,7 @@ import { asSchema } from '../../schema/navigate.ts';
 import { atMost } from '../../system/timer.ts';
 import { type Failure, failureOf, StepError } from '../../values/errors.ts';
 import { isObject, type Json } from '../../values/json.ts';
+import { withoutPasswords } from '../../values/passwords.ts';
 import { admitValues } from '../inputs.ts';
 import type { Outcome, StepCall } from '../interpreter/host.ts';
 import type { Scope } from '../interpreter/scope.ts';
@@ -42,8 +43,9 @@ export const journaledArgs = (json: string): string => abridgedArgs(json, sha256
 
 function definitionOf(runtime: Runtime, { source, action }: StepCall): Promise<AnyStep> | AnyStep {
   if (!('inputs' in source)) return runtime.definition(source, action);
-  const run = (args: Json): Promise<Json> =>
-    admitValues(runtime, args, asSchema(source.inputs), "the called workflow's inputs");
+  const schema = asSchema(source.inputs);
+  const run = async (args: Json): Promise<Json> =>
+    withoutPasswords(await admitValues(runtime, args, schema, "the called workflow's inputs"), schema);
   return { name: action, description: '', input: {}, output: {}, effect: 'pure', echoes: true, run };
 }
 
@@ -56,10 +58,7 @@ async function prepareArguments(
 ): Promise<Json> {
   const args: Json = JSON.parse(json);
   if (call.pieces.length > 0) {
-    attempt.authored = [
-      ...call.authored,
-      ...(await assemble(args, call.pieces, runtime.secrets, runtime.project.projectDir)),
-    ];
+    attempt.authored = [...call.authored, ...(await assemble(args, call, runtime.secrets, runtime.project.projectDir))];
   }
   if (step.echoes && !step.input.type) return args;
   const errors = (await runtime.project.validators.get(step.input))(args);
@@ -67,7 +66,7 @@ async function prepareArguments(
     // The message quotes values and may cut one short, so it is made from masked ones.
     throw invalid(
       'invalid_arguments',
-      summarize(explain(step.input, runtime.secrets.parseMasked(JSON.stringify(args)), errors, step.name)),
+      summarize(explain(step.input, attempt.secrets.parseMasked(JSON.stringify(args)), errors, step.name)),
     );
   }
   const choice = isObject(args) ? oneOfProblem(step, args) : undefined;
@@ -146,11 +145,11 @@ export async function performStep(
       record({ status: 'failed', error });
       return { status: 'failed', error };
     }
-    const masked = isWrite(effect) ? runtime.secrets.maskedIn(json) : undefined;
+    const masked = isWrite(effect) ? attempt.secrets.maskedIn(json) : undefined;
     if (masked)
       throw invalid(
         'masked_secret',
-        `The arguments hold the mask of the secret ${masked}, which would be written in its place. Write \${{ secrets.${masked} }} in this step, or keep the text out of it.`,
+        `The arguments hold the mask of the secret ${masked}, which would be written in its place. Write ${secretReference(masked, call.passwords?.[masked] !== undefined)} in this step, or keep the text out of it.`,
       );
     const substitute = standIn?.(step, effect, call);
     const prepared = await prepareArguments(setting, step, substitute ? withoutSecrets(call) : call, json, attempt);
@@ -167,12 +166,12 @@ export async function performStep(
       : step.run(prepared as never, attempt.context());
     const returned = started instanceof Promise ? await untilAborted(started, attempt, scope) : started;
     if (returned === ABANDONED) throw returned;
-    const output = await finishOutput(runtime, step, returned);
+    const output = await finishOutput(runtime, attempt.secrets, step, returned);
     attempt.forgetMemos();
     record({ status: 'succeeded', output });
     return { status: 'succeeded', output, withheld: attempt.extras.withheld };
   } catch (thrown) {
-    const [outcome, result] = conclude(thrown, runtime, scope);
+    const [outcome, result] = conclude(thrown, attempt, scope);
     record(result);
     return outcome;
   }
@@ -181,11 +180,11 @@ export async function performStep(
 /** A stand-in needs no secret's value, and must not fail for want of one. */
 function withoutSecrets(call: StepCall): StepCall {
   const plain = (part: StepCall['pieces'][number]['parts'][number]) =>
-    typeof part === 'object' && 'secret' in part ? secretReference(part.secret) : part;
+    typeof part === 'object' && 'secret' in part ? secretReference(part.secret, part.isInput) : part;
   return { ...call, pieces: call.pieces.map((pieces) => ({ ...pieces, parts: pieces.parts.map(plain) })) };
 }
 
-function conclude(thrown: unknown, { secrets }: Runtime, scope: Scope): [Outcome, Partial<Entry>] {
+function conclude(thrown: unknown, { secrets }: Attempt, scope: Scope): [Outcome, Partial<Entry>] {
   if (thrown instanceof WaitRequest)
     return [
       { status: 'waiting', wait: thrown.wait },

@@ -21,7 +21,7 @@ export function runDetail(store: Store, run: RunRow) {
   return {
     ...runHeading(run),
     outputs: store.loadValue(run.id, run.outputs),
-    inputs: store.loadValue(run.id, run.inputs),
+    inputs: store.shownInputs(run),
     message,
     questions: questionsOf(store, run),
   };

@@ -5,7 +5,7 @@ import type { TypeScope } from '../../expression/check/scope.ts';
 import { type Type, typeOfSchema } from '../../expression/check/types.ts';
 import type { Template } from '../../expression/runtime/template.ts';
 import { OPEN } from '../../expression/split.ts';
-import { typedSchema } from '../../schema/navigate.ts';
+import { holdsPassword, typedSchema } from '../../schema/navigate.ts';
 import { isObject, type Json, type Pointer } from '../../values/json.ts';
 import { suggest } from '../../values/suggest.ts';
 import type { Action } from '../plan.ts';
@@ -56,6 +56,16 @@ function checkEntries(
   }
 }
 
+/** What a person answers is the step's output, and so is journaled. */
+function refuseAskedPasswords(unit: Unit, at: Pointer, info: StepInfo, known: Json): void {
+  for (const argument of Object.values(info.typedBy ?? {})) {
+    const schema = isObject(known) && info.effect === 'pure' ? typedSchema(info, argument, known) : undefined;
+    if (!schema || !holdsPassword(schema)) continue;
+    const message = 'An answer is kept in the journal, so it cannot be a password. Take it as an input or a secret.';
+    unit.report([...at, argument], 'misplaced_secret', message);
+  }
+}
+
 /** Checks a step's arguments against its schema, and derives the type of its output. */
 export async function checkArguments(
   unit: Unit,
@@ -79,6 +89,7 @@ export async function checkArguments(
   const choice = isObject(known) && problems.length === 0 && oneOfProblem(info, known);
   if (choice) unit.report(at, 'missing_key', choice, { onKey: true });
   checkEntries(unit, (argument) => (short ? at : [...at, argument]), info, known);
+  refuseAskedPasswords(unit, at, info, known);
   unit.all.effects.add(effectOf(info, known));
   const action: Action = { kind: 'step', source, args: args.template, authored: authoredArguments(args.template) };
   const writeOnly = writeOnlyKeys(info.input);

@@ -1,12 +1,14 @@
 import type { Schema } from '../../contract/schema.ts';
 import type { TypeScope } from '../../expression/check/scope.ts';
+import { type Type, typeOfSchema } from '../../expression/check/types.ts';
 import { Bindings } from '../../expression/runtime/bindings.ts';
 import { render } from '../../expression/runtime/template.ts';
 import { configDocument } from '../../project/config.ts';
 import { sectionOf, workflows } from '../../project/settings.ts';
-import { fieldsSchema } from '../../schema/navigate.ts';
+import { fieldsSchema, holdsPassword, typesOf } from '../../schema/navigate.ts';
 import { messageOf } from '../../values/errors.ts';
 import { isObject, type Json, type JsonObject, member, type Pointer } from '../../values/json.ts';
+import { isPassword, passwordNames } from '../../values/passwords.ts';
 import { NAME_PATTERN } from '../language.ts';
 import { checkSchema, isUsable } from './included.ts';
 import { Unit } from './unit.ts';
@@ -68,6 +70,27 @@ function completed(schema: Schema): Schema {
   return { type: Array.isArray(value) ? 'array' : typeof value, ...schema };
 }
 
+/** Why an input could not be kept out of sight, if it or a part of it is meant to be. */
+function passwordProblem(schema: Schema): string | undefined {
+  if (!isPassword(schema))
+    return holdsPassword(schema)
+      ? 'Only a whole input can be a password. Make that part an input of its own.'
+      : undefined;
+  if (!typesOf(schema).includes('string')) return 'A password is text. Give it "type: string".';
+  if (!schema.default) return undefined;
+  return 'A default is shown with the workflow, so a password can only default to null. For a fixed one, use ${{ secrets.NAME }} in the step.';
+}
+
+export function typeOfInputs(schema: Schema): Type {
+  const type = typeOfSchema(schema);
+  if (type.kind !== 'map') return type;
+  const names = passwordNames(schema);
+  const fields = [...type.fields].map(
+    ([name, field]) => [name, { ...field, isPassword: names.includes(name) }] as const,
+  );
+  return { ...type, fields: new Map(fields) };
+}
+
 /** The schema of all inputs as one mapping. The config's values for them have become their defaults. */
 export async function checkInputs(
   unit: Unit,
@@ -83,6 +106,10 @@ export async function checkInputs(
   const defaults = Object.fromEntries(Object.entries(fields).map(([key, field]) => [key, field.default])) as JsonObject;
   for (const [key, field] of Object.entries(fields))
     if (Object.hasOwn(configured, key)) fields[key] = { ...field, default: configured[key] };
+  for (const [key, field] of Object.entries(fields)) {
+    const problem = passwordProblem(field);
+    if (problem) unit.report(['inputs', key], 'misplaced_secret', problem);
+  }
   const schema: Schema = JSON.parse(JSON.stringify(fieldsSchema(fields)));
   if (!(await isUsable(unit, ['inputs'], schema))) return {};
   const wrongIn = async (values: JsonObject) =>

@@ -2,11 +2,12 @@ import type { Schema } from '../../contract/schema.ts';
 import { NEEDS_DEFAULT } from '../../expression/check/expression.ts';
 import { mismatch } from '../../expression/check/schemas.ts';
 import type { TypeScope } from '../../expression/check/scope.ts';
-import { ANY, STRING, type Type } from '../../expression/check/types.ts';
-import type { Expr } from '../../expression/runtime/expr.ts';
-import type { Embedded, Template } from '../../expression/runtime/template.ts';
+import { ANY, asMap, STRING, type Type } from '../../expression/check/types.ts';
+import { type Expr, PASSWORDS_VARIABLE } from '../../expression/runtime/expr.ts';
+import type { Embedded, SecretPart, Template } from '../../expression/runtime/template.ts';
 import { type Braces, OPEN, secretName, splitTemplate } from '../../expression/split.ts';
 import { typesOf } from '../../schema/navigate.ts';
+import { isPassword } from '../../values/passwords.ts';
 import type { Reporter, Unit } from './unit.ts';
 
 /** Where a value stands, and what may be written there. */
@@ -50,7 +51,24 @@ function operands(expr: Expr): Expr[] {
   return leading[0] && isTrusted(leading[0]) ? [...leading, right] : [expr];
 }
 
+/** The input's name, when the braces hold a password and nothing else. */
+function passwordName({ source }: Braces, scope: TypeScope): string | undefined {
+  const name = /^inputs\.(\w+)$/.exec(source)?.[1];
+  return name && asMap(scope.variables.get('inputs')?.type ?? ANY)?.fields.get(name)?.isPassword ? name : undefined;
+}
+
+function secretIn(braces: Braces, place: Place): SecretPart | undefined {
+  if (!place.secrets || !braces.closed) return undefined;
+  const [secret, input] = [secretName(braces), passwordName(braces, place.scope)];
+  return secret ? { secret } : input ? { secret: input, isInput: true } : undefined;
+}
+
 function checkWhole(unit: Unit, braces: Braces, place: Place, report: Reporter): Value {
+  const handedOn = isPassword(place.schema) && passwordName(braces, place.scope);
+  if (handedOn) {
+    const read: Expr = ['get', ['var', PASSWORDS_VARIABLE, true], ['const', handedOn], true];
+    return { template: { kind: 'expr', expr: read, source: braces.source }, type: STRING };
+  }
   const { expr, type, optional: guarded, path } = unit.expression(braces, place.scope, report);
   const optional = guarded && !(path && place.scope.present.get(path));
   const wrong = mismatch(type, place.schema, place.root);
@@ -66,10 +84,10 @@ function checkWhole(unit: Unit, braces: Braces, place: Place, report: Reporter):
 function checkParts(unit: Unit, parts: readonly (string | Braces)[], place: Place, report: Reporter): Parts {
   return parts.map((part) => {
     if (typeof part === 'string') return part;
-    const secret = place.secrets && part.closed ? secretName(part) : undefined;
+    const secret = secretIn(part, place);
     if (!secret) return embed(unit.expression(part, place.scope, report, 'value').expr, part.source);
-    unit.all.secrets.add(secret);
-    return { secret };
+    if (!secret.isInput) unit.all.secrets.add(secret.secret);
+    return secret;
   });
 }
 
@@ -79,7 +97,7 @@ export function checkText(unit: Unit, text: string, place: Place, report: Report
   const wanted = typesOf(place.schema);
   const parts = splitTemplate(text);
   const [first, ...rest] = parts;
-  const isOne = typeof first === 'object' && !(place.secrets && secretName(first));
+  const isOne = typeof first === 'object' && !secretIn(first, place);
   if (isOne && rest.length === 0) return checkWhole(unit, first, place, report);
   // A block scalar ends in a line break, which should not turn a list or a number into text.
   if (

@@ -17,6 +17,7 @@ import { suggest } from '../../values/suggest.ts';
 import { TRIGGER_MODIFIERS, triggerSchema } from '../language.ts';
 import type { PlanTrigger } from '../plan.ts';
 import { checkInputsFor } from './call.ts';
+import { typeOfInputs } from './inputs.ts';
 import type { Unit } from './unit.ts';
 import { checkCondition, checkValue, constant, embedded, placeFor } from './value.ts';
 
@@ -110,7 +111,7 @@ async function checkTrigger(
     scope,
     "this trigger's inputs",
   );
-  scope.define('inputs', typeOfSchema(inputs));
+  scope.define('inputs', typeOfInputs(inputs));
   const dedupe =
     raw.dedupe === undefined
       ? undefined

@@ -19,7 +19,7 @@ import { WORKFLOW } from '../language.ts';
 import type { Plan } from '../plan.ts';
 import { type CheckedList, checkList, Made } from './group.ts';
 import { explainMissing } from './ids.ts';
-import { checkInputs } from './inputs.ts';
+import { checkInputs, typeOfInputs } from './inputs.ts';
 import { checkTriggers, refuseExpressions } from './triggers.ts';
 import type { Callee, Unit } from './unit.ts';
 import { checkValue, placeFor } from './value.ts';
@@ -131,7 +131,7 @@ export async function checkWorkflow(unit: Unit): Promise<CheckedWorkflow | undef
       ['steps', 'run'].includes(variable) ? `"${variable}" does not exist yet in ${missing}.` : undefined,
     ).define('config', configType(unit));
   const inputs = await checkInputs(unit, name, raw.inputs, beforeRun("an input's default"));
-  const inputsType = typeOfSchema(inputs);
+  const inputsType = typeOfInputs(inputs);
   const triggers = await checkTriggers(unit, raw.triggers, inputs, beforeRun('a trigger'));
   const concurrency = await checkConcurrency(unit, raw, beforeRun('a concurrency key').define('inputs', inputsType));
   const start = new TypeScope(explainMissing(unit))

@@ -1,6 +1,7 @@
 import { useState } from 'preact/hooks';
 import { optionsOf, typesOf } from '../../../schema/navigate.ts';
 import { type Json, parseExact } from '../../../values/json.ts';
+import { isPassword } from '../../../values/passwords.ts';
 import type { Schema } from '../types.ts';
 
 export interface ControlProps {
@@ -107,7 +108,14 @@ function Typed(props: ControlProps) {
   return <textarea {...common(props)} {...{ rows, placeholder, onInput, onKeyDown }} value={text} spellcheck={false} />;
 }
 
+function Password(props: ControlProps) {
+  const onInput = ({ currentTarget }: { currentTarget: HTMLInputElement }) =>
+    props.onChange(currentTarget.value || undefined);
+  return <input {...common(props)} type="password" autocomplete="off" value={textOf(props.value)} onInput={onInput} />;
+}
+
 export function Control(props: ControlProps) {
+  if (isPassword(props.schema)) return <Password {...props} />;
   const choices = props.schema.enum ?? (props.schema.type === 'boolean' ? [true, false] : undefined);
   return choices ? <Choice {...props} choices={choices} /> : <Typed {...props} />;
 }

@@ -1,0 +1,90 @@
+import { test } from 'uvu';
+import * as assert from 'uvu/assert';
+import { workflow } from '../support/project.ts';
+import { serve } from '../support/server.ts';
+
+const PASSWORD = 'hunter2';
+const LOGIN = `
+  inputs:
+    pass: { type: string, format: password, minLength: 5 }
+    pin: { type: string, writeOnly: true, default: null }
+  triggers:
+    - webhook: { secret: "\${{ secrets.HOOK }}" }
+      if: event.body.go
+      inputs: { pass: "\${{ event.body.pass }}" }
+  steps:
+    - approval: Go on?
+    - shell: { script: 'echo "$PASS" | tee used', env: { PASS: "is \${{ inputs.pass }}" } }
+    - id: inner
+      call: { workflow: inner, inputs: { key: "\${{ inputs.pass }}" } }
+    - { id: later, shell: cat used }
+  outputs:
+    got: \${{ [inputs, has(inputs.pin), steps.later.stdout] }}
+`;
+const INNER = `
+  inputs: { key: { type: string, format: password, pattern: "^h" } }
+  steps:
+    - file.write: { path: inner, text: "\${{ inputs.key }}" }
+`;
+const login = () => workflow(LOGIN, { 'workflows/inner.yml': INNER }, { HOOK: 'a-hook-secret' });
+
+test('a password input reaches its steps after a wait, and nothing shows it', async () => {
+  const project = login();
+  const dry = await project.cli('run', 'w', `pass=${PASSWORD}`, '--dry-run');
+  const { run } = await project.run('w', `pass=${PASSWORD}`);
+  const approved = await project.cli('approve', run, '--json');
+  assert.equal(approved.json.outputs.got, [{ pass: '[masked:pass]', pin: null }, false, 'is [masked:pass]']);
+  assert.equal([project.read('used'), project.read('inner')], [`is ${PASSWORD}\n`, PASSWORD]);
+  const said = [dry, approved];
+  for (const words of [['show', '--steps'], ['logs'], ['receipt']]) said.push(await project.cli(...words, run));
+  for (const { stdout, stderr } of said) assert.not.match(stdout + stderr, PASSWORD);
+  await project.cli('test', '--from-run', run);
+  assert.match(project.read('workflows/w.test.yml'), 'pass: not-recorded');
+});
+
+test('a receipt does not depend on the password, and a refusal does not quote it', async () => {
+  const project = login();
+  const hashFor = async (pass: string) =>
+    (await project.json('receipt', (await project.run('w', `pass=${pass}`)).run)).inputs_sha256;
+  assert.is(await hashFor(PASSWORD), await hashFor('hunter3'));
+  const { code, stderr } = await project.cli('run', 'w', 'pass=abcd');
+  assert.equal([code, stderr.includes('fewer than 5'), stderr.includes('abcd')], [2, true, false]);
+});
+
+test('the API and a recorded event have only the mask, which starts no run', async () => {
+  const project = login();
+  const server = await serve(project);
+  const hook = (go: boolean) =>
+    fetch(`${server.url}/hooks/w`, {
+      method: 'POST',
+      headers: { authorization: 'Bearer a-hook-secret', 'content-type': 'application/json' },
+      body: JSON.stringify({ go, pass: go ? PASSWORD : 'filtered-out' }),
+    }).then((response) => response.json());
+  await hook(false);
+  const { run } = await hook(true);
+  assert.is((await server.get(`/api/runs/${run}`)).inputs.pass, '[masked:pass]');
+  await server.stop();
+  assert.not.match(project.stored(), 'filtered-out');
+  assert.match((await project.cli('run', 'w', '--delivery', '2')).stderr, 'Give the password again');
+});
+
+test('check refuses every use that would journal a password', async () => {
+  const { json } = await workflow(`
+    inputs:
+      pass: { type: string, format: password }
+      given: { type: string, format: password, default: in-the-file }
+      pin: { type: integer, writeOnly: true }
+      nested: { type: object, properties: { pass: { type: string, writeOnly: true } } }
+    concurrency: { key: "\${{ inputs.pass }}" }
+    steps:
+      - log: \${{ inputs.pass }}
+      - file.write: { path: a, text: "\${{ inputs.pass.upper() }}" }
+      - approval: { message: Code?, fields: { code: { type: string, format: password } } }
+  `).cli('check', '--json');
+  assert.equal(
+    json.map(({ line, code }) => `${line} ${code}`),
+    [3, 4, 5, 6, 8, 9, 10].map((line) => `${line} misplaced_secret`),
+  );
+});
+
+test.run();
