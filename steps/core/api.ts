@@ -1,2 +1,2 @@
 // What other families may use of this one.
-export { deleteSelected, type PruneRules, selectForPruning } from './prune.ts';
+export { deleteSelected, selectForPruning } from './prune.ts';

@@ -48,7 +48,9 @@ export const listOutput = object({ files: list('The files.', object(file)) });
 
 export const pruneInput = object({
   dir: filePath('The folder. One that does not exist has nothing to delete.', { minLength: 1 }),
-  glob: text('Which files count, such as *.png. Case is ignored.', { pattern: '^[^/]+$' }),
+  glob: text('Which files count, such as *.png. Case is ignored, and * does not match a leading dot.', {
+    pattern: '^[^/]+$',
+  }),
   max_age_days: number('Deletes the files that are older. 0 turns this rule off.', { minimum: 0, default: 0 }),
   max_count: integer('Keeps only this many, the newest. 0 turns this rule off.', { minimum: 0, default: 0 }),
 });

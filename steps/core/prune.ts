@@ -1,21 +1,21 @@
-import { lstatSync, readdirSync, statSync } from 'node:fs';
+import { existsSync, lstatSync, readdirSync, realpathSync, statSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import picomatch from 'picomatch';
 import { type Infer, messageOf, type StepContext, StepError } from '../../engine/contract/index.ts';
 import type * as schemas from './file-schemas.ts';
 
-export type PruneRules = Infer<typeof schemas.pruneInput>;
+type PruneRules = Infer<typeof schemas.pruneInput>;
 type Selection = { doomed: { name: string; size: number }[]; kept: number };
 
 const DAY_MS = 86_400_000;
 
-/** Which files the rules would delete. `dir` is absolute. */
-export function selectForPruning({ dir, glob, max_age_days, max_count }: PruneRules): Selection {
+/** Which files the rules would delete. `dir` is absolute. As in a shell, `*` leaves out names that start with a dot. */
+export function selectForPruning({ dir, glob, max_age_days, max_count }: PruneRules, ignore: string[] = []): Selection {
   const folder = statSync(dir, { throwIfNoEntry: false });
   if (folder && !folder.isDirectory())
     throw new StepError('not_a_folder', `${dir} is not a folder.`, { permanent: true });
-  const counts = picomatch(glob, { nocase: true, dot: true, windows: false });
+  const counts = picomatch(glob, { nocase: true, windows: false, ignore });
   const files = (folder ? readdirSync(dir) : []).flatMap((name) => {
     const found = counts(name) ? lstatSync(join(dir, name), { throwIfNoEntry: false }) : undefined;
     return found?.isFile() ? [{ name, size: found.size, time: found.mtimeMs }] : [];
@@ -44,9 +44,15 @@ export async function deleteSelected(dir: string, { doomed }: Selection, signal:
 
 const bytesOf = (files: Selection['doomed']): number => files.reduce((sum, { size }) => sum + size, 0);
 
+/** The project's config and secrets never count, whatever the glob. */
+function selectInProject(rules: PruneRules, { projectDir }: StepContext): Selection & { dir: string } {
+  const dir = resolve(projectDir, rules.dir);
+  const isProject = existsSync(dir) && realpathSync.native(dir) === projectDir;
+  return { dir, ...selectForPruning({ ...rules, dir }, isProject ? ['.env*', 'tidegate.y?(a)ml'] : []) };
+}
+
 export async function prune(rules: PruneRules, context: StepContext): Promise<Infer<typeof schemas.pruneOutput>> {
-  const dir = resolve(context.projectDir, rules.dir);
-  const selection = selectForPruning({ ...rules, dir });
+  const { dir, ...selection } = selectInProject(rules, context);
   // What an interrupted attempt has already deleted belongs in the report too.
   const earlier = (context.memo.get() ?? []) as Selection['doomed'];
   const doomed = [
@@ -59,8 +65,7 @@ export async function prune(rules: PruneRules, context: StepContext): Promise<In
 }
 
 export function previewPrune(rules: PruneRules, context: StepContext): string {
-  const dir = resolve(context.projectDir, rules.dir);
-  const { doomed, kept } = selectForPruning({ ...rules, dir });
+  const { dir, doomed, kept } = selectInProject(rules, context);
   return [
     `Would delete ${doomed.length} files (${bytesOf(doomed)} bytes) in ${dir}, and keep ${kept}.`,
     ...doomed.map(({ name }) => name).sort(),

@@ -1,3 +1,4 @@
+import { symlinkSync } from 'node:fs';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { workflow } from '../support/project.ts';
@@ -43,6 +44,40 @@ test('a value cannot climb out of the text before it', async () => {
   const unsafe = (count: number) => Array(count).fill('unsafe_path');
   assert.equal((await project.run('w')).outputs.errors, [unsafe(4), unsafe(5), unsafe(4), unsafe(4)]);
   assert.equal([project.has('x'), project.has('out/fine..name')], [false, true]);
+});
+
+test("outside data cannot choose Tidegate's own files, and the author can", async () => {
+  const project = workflow(
+    `
+    inputs: { paths: { type: array } }
+    steps:
+      - { id: write, each: "\${{ inputs.paths }}", continue_on_error: true, file.write: { path: "\${{ item }}", text: x } }
+      - { id: dot, each: [.env], continue_on_error: true, file.write: { path: "./\${{ item }}", text: x } }
+      - { id: whole, each: [{ path: .env, text: x }], continue_on_error: true, file.write: "\${{ item }}" }
+      - { id: read, each: [.env, workflows/w.yml], continue_on_error: true, file.read: "\${{ item }}" }
+      - { id: prune, each: [workflows, .], continue_on_error: true, file.prune: { dir: "\${{ item }}", glob: "{*,.e*}", max_age_days: 1e-9 } }
+      - { id: named, each: [made], file.write: { path: "workflows/\${{ item }}.txt", text: x } }
+      - { id: scratch, file.write: { path: "\${{ run.dir }}/a", text: x } }
+      - file.write: { path: "\${{ steps.scratch.path }}", text: y }
+      - { each: ["\${{ config.screenshots.dir }}"], file.prune: { dir: "\${{ item }}", glob: "*" } }
+    outputs:
+      refused: \${{ run.errors.values().map(list, list.filter(e, e.code == "unsafe_path").map(e, e.index)) }}
+  `,
+    { '.env': 'A=1\n', 'tidegate.yml': '' },
+  );
+  await project.cli('check');
+  symlinkSync(project.path('workflows'), project.path('link'), 'junction');
+  const guarded = ['.env', '.ENV.local', 'tidegate.yml', 'Workflows/new.yml', 'a/../steps/s.mjs', 'link/new.yml'];
+  guarded.push(
+    'sub/.git/hooks/pre-commit',
+    `${project.stateDir}/token`,
+    `${project.home}/consent/x`,
+    `${project.env.HOME}/.ssh/config`,
+  );
+  const { outputs, error } = await project.run('w', `paths=${JSON.stringify([...guarded, 'out/.env', 'steps.txt'])}`);
+  assert.equal([error, outputs.refused], [null, [guarded.map((_, at) => at), [0], [0], [0], [0]]]);
+  assert.equal(['.env', 'out/.env', 'workflows/made.txt'].map(project.read), ['A=1\n', 'x', 'x']);
+  assert.equal(['tidegate.yml', 'steps.txt'].map(project.has), [true, false]);
 });
 
 test('state is kept per workflow, and says whether it changed', async () => {

@@ -14,6 +14,7 @@ import type { Entry } from '../journal.ts';
 import { abridgedArgs, recordedArgs, replayed } from '../replay.ts';
 import type { Runtime } from '../runtime.ts';
 import { Attempt, type RunSetting, WaitRequest } from './context.ts';
+import { guardFiles } from './guarded-files.ts';
 import { takeMoved } from './moved.ts';
 import { finishOutput } from './output.ts';
 import { assemble } from './pieces.ts';
@@ -50,7 +51,7 @@ function definitionOf(runtime: Runtime, { source, action }: StepCall): Promise<A
 }
 
 async function prepareArguments(
-  { runtime }: RunSetting,
+  { runtime, run }: RunSetting,
   step: AnyStep,
   call: StepCall,
   json: string,
@@ -71,6 +72,7 @@ async function prepareArguments(
   }
   const choice = isObject(args) ? oneOfProblem(step, args) : undefined;
   if (choice) throw invalid('invalid_arguments', choice);
+  guardFiles(runtime, run.dir, { input: step.input, writes: isWrite(effectOf(step, call.args)) }, call, args);
   return args;
 }
 

@@ -15,12 +15,17 @@ import type { Unit } from './unit.ts';
 import type { KnownStep } from './user-steps.ts';
 import { checkValue, mapOfValues, memberPlace, outline, placeFor } from './value.ts';
 
-/** A list counts: its items are checked one by one where they could be program text. */
-function authoredArguments(args: Template): string[] {
+/** A command's list counts: its items are checked one by one where they could be program text. */
+function authoredArguments(args: Template, { properties = {} }: Schema): string[] {
   if (args.kind === 'const') return Object.keys(args.value ?? {});
   if (args.kind !== 'map') return [];
   return args.fields
-    .filter(([, field]) => field.kind === 'const' || field.kind === 'list' || (field.kind === 'expr' && field.trusted))
+    .filter(
+      ([key, field]) =>
+        field.kind === 'const' ||
+        (field.kind === 'list' && properties[key]?.role === 'argv') ||
+        (field.kind === 'expr' && field.trusted),
+    )
     .map(([key]) => key);
 }
 
@@ -91,7 +96,12 @@ export async function checkArguments(
   checkEntries(unit, (argument) => (short ? at : [...at, argument]), info, known);
   refuseAskedPasswords(unit, at, info, known);
   unit.all.effects.add(effectOf(info, known));
-  const action: Action = { kind: 'step', source, args: args.template, authored: authoredArguments(args.template) };
+  const action: Action = {
+    kind: 'step',
+    source,
+    args: args.template,
+    authored: authoredArguments(args.template, info.input),
+  };
   const writeOnly = writeOnlyKeys(info.input);
   if (writeOnly.length > 0) action.writeOnly = writeOnly;
   return { action, type: outputType(info, args, known) };
