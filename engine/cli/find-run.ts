@@ -1,11 +1,11 @@
-import { join } from 'node:path';
-import { projectsDir } from '../project/folders.ts';
+import { existsSync } from 'node:fs';
+import { stateDirsIn, tenantOf } from '../project/folders.ts';
 import { Project } from '../project/project.ts';
 import type { RunRow } from '../store/runs.ts';
 import { Store } from '../store/store.ts';
-import { listIfPresent } from '../system/files.ts';
 import { Refusal } from '../values/errors.ts';
 import type { Invocation } from './invocation.ts';
+import { paint, say } from './output.ts';
 
 /** Opens a store for as long as `use` takes. */
 export async function withStore<T>(stateDir: string, use: (store: Store) => T | Promise<T>): Promise<T> {
@@ -15,6 +15,13 @@ export async function withStore<T>(stateDir: string, use: (store: Store) => T | 
   } finally {
     store.close();
   }
+}
+
+/** Before a project's first run, says if its history may have stayed where the project was. */
+export async function noticeMove(invocation: Invocation): Promise<void> {
+  const { stateDir, homeDir } = invocation.project;
+  if (tenantOf(stateDir) || !stateDirsIn(homeDir).some(tenantOf)) return;
+  for (const note of await (await import('./commands/adopt.ts')).leftBehind(invocation)) say(paint('yellow', note));
 }
 
 export function lookUp({ runs }: Store, given: string): RunRow | undefined {
@@ -32,18 +39,21 @@ export async function findRun(
   const { stateDir, homeDir } = invocation.project;
   const own = Store.exists(stateDir) ? await withStore(stateDir, (store) => lookUp(store, given)) : undefined;
   if (own) return { run: own, stateDir };
-  const others = /^[a-z0-9]{14,}$/.test(given)
-    ? listIfPresent(projectsDir(homeDir)).map((name) => join(projectsDir(homeDir), name))
-    : [];
+  const others = /^[a-z0-9]{14,}$/.test(given) ? stateDirsIn(homeDir) : [];
   for (const dir of others.filter(Store.exists)) {
     // Another project's damaged store is no reason to stop looking.
     const run = await withStore(dir, (store) => store.runs.get(given)).catch(() => undefined);
     if (run) return { run, stateDir: dir };
   }
+  await noticeMove(invocation);
   throw new Refusal('not_found', `There is no run "${given}". "${invocation.again('runs')}" lists them.`);
 }
 
 /** A run goes on in the folder where it started, wherever the command is typed. */
-export function projectOf(invocation: Invocation, run: RunRow): Project {
-  return run.project === invocation.project.projectDir ? invocation.project : new Project(run.project);
+export function projectOf(invocation: Invocation, { run, stateDir }: { run: RunRow; stateDir: string }): Project {
+  if (stateDir === invocation.project.stateDir) return invocation.project;
+  const project = existsSync(run.project) ? new Project(run.project) : undefined;
+  if (project?.stateDir === stateDir) return project;
+  const adopt = `tidegate adopt "${tenantOf(stateDir)?.dir ?? stateDir}"`;
+  throw new Refusal('not_found', `The run's project is no longer at ${run.project}. In its new folder, run: ${adopt}`);
 }

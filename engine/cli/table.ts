@@ -187,6 +187,12 @@ export const COMMANDS: readonly Command[] = [
     load: async () => (await import('./commands/housekeeping.ts')).prune,
   },
   {
+    name: 'adopt',
+    usage: 'OLD_DIR',
+    description: 'Take over the runs and state that this project had in another folder.',
+    load: async () => (await import('./commands/adopt.ts')).adopt,
+  },
+  {
     name: 'doctor',
     usage: '',
     description: 'Check this machine and this project.',

@@ -1,6 +1,7 @@
 import { isAbsolute, relative, sep } from 'node:path';
 import { sha256 } from '../contract/hash.ts';
 import type { Effect } from '../contract/step.ts';
+import { tenantOf } from '../project/folders.ts';
 import { isoTime, isShown } from '../run/durable/view.ts';
 import type { Answer } from '../run/interpreter/host.ts';
 import { ownerOf } from '../run/interpreter/paths.ts';
@@ -69,7 +70,7 @@ export function portablePath(store: Store, run: RunRow, path: string): string {
   const roots = [
     ['{run}/', store.scratchDir(run.id)],
     ['{state}/', store.dir],
-    ['', run.project],
+    ...[run.project, ...(tenantOf(store.dir)?.former ?? [])].map((dir) => ['', dir] as const),
   ] as const;
   for (const [prefix, root] of roots) {
     const parts = relative(root, path).split(sep);

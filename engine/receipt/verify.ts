@@ -1,5 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { sha256 } from '../contract/hash.ts';
+import { relocated } from '../project/folders.ts';
 import type { RunRow } from '../store/runs.ts';
 import type { Store } from '../store/store.ts';
 import { codeOf } from '../values/errors.ts';
@@ -61,7 +62,7 @@ function changedArtifacts(store: Store, run: RunRow): Difference[] {
       .flatMap(({ path: step, artifacts = [] }) => artifacts.map((file) => [file.path, { step, ...file }] as const)),
   );
   return [...latest.values()].flatMap(({ step, path, sha256: recorded }) => {
-    const message = fileProblem(path, recorded);
+    const message = fileProblem(relocated(store.dir, path), recorded);
     return message ? [{ at: `steps[${step}].artifacts[${portablePath(store, run, path)}]`, message }] : [];
   });
 }

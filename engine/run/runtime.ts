@@ -3,6 +3,7 @@ import { resolve } from 'node:path';
 import type { ExecOptions, ProjectContext, Services } from '../contract/context.ts';
 import type { AnyStep } from '../contract/step.ts';
 import { loadFamily } from '../project/catalog.ts';
+import { relocated } from '../project/folders.ts';
 import { type Project, workflowsIn } from '../project/project.ts';
 import { type Config, sectionOf } from '../project/settings.ts';
 import type { Launch } from '../system/child.ts';
@@ -13,8 +14,9 @@ import { SECRET_LIKE, Secrets } from './secrets.ts';
 
 export const LOCAL_SERVICES: Services = { name: 'local' };
 
-async function findDefinition(project: Project, source: StepSource, name: string): Promise<AnyStep> {
+async function findDefinition(project: Project, given: StepSource, name: string): Promise<AnyStep> {
   let cause = '';
+  const source = 'file' in given ? { file: relocated(project.stateDir, given.file) } : given;
   try {
     if ('file' in source && !project.mayLoad(source.file)) throw new Error('Nobody has agreed to it as it is now.');
     const step =

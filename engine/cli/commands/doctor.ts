@@ -10,6 +10,7 @@ import { messageOf } from '../../values/errors.ts';
 import { withStore } from '../find-run.ts';
 import { EXIT, type Invocation } from '../invocation.ts';
 import { columns, counted, paint, print, printJson } from '../output.ts';
+import { leftBehind } from './adopt.ts';
 
 const STYLES = { ok: 'green', note: 'yellow', problem: 'red' } as const;
 
@@ -96,6 +97,7 @@ export async function doctor(invocation: Invocation): Promise<number> {
       message: diagnostics.length > 0 ? mistakes : `${counted(files.length, 'workflow')} in ${project.projectDir}`,
     },
     ...(await examine('store', () => examineStore(project))),
+    ...(await leftBehind(invocation)).map((message): Finding => ({ subject: 'store', status: 'note', message })),
     ...(await examine('config', () => examineRuntime(project, files))),
   ];
   if (invocation.flag('json')) printJson(findings);

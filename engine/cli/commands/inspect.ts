@@ -6,7 +6,7 @@ import { errorOf, Store } from '../../store/store.ts';
 import { pause } from '../../system/timer.ts';
 import { Refusal } from '../../values/errors.ts';
 import { suggest } from '../../values/suggest.ts';
-import { findRun, withStore } from '../find-run.ts';
+import { findRun, noticeMove, withStore } from '../find-run.ts';
 import { EXIT, type Invocation } from '../invocation.ts';
 import { columns, elapsed, flushOutput, indent, isTerminal, plain, print, printJson, say } from '../output.ts';
 import { nextSteps, printOutputs } from '../result.ts';
@@ -43,6 +43,7 @@ export async function runs(invocation: Invocation): Promise<number> {
     errorOf(run)?.step ?? '',
   ];
   const { stateDir } = invocation.project;
+  await noticeMove(invocation);
   const list = async <T>(each: (run: RunRow, store: Store) => T): Promise<T[]> =>
     Store.exists(stateDir)
       ? withStore(stateDir, (store) => store.runs.list(filter).map((run) => each(run, store)))

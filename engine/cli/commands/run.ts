@@ -5,6 +5,7 @@ import type { Runtime } from '../../run/runtime.ts';
 import { asSchema } from '../../schema/navigate.ts';
 import { candidateFor } from '../../triggers/candidate.ts';
 import type { HashedPlan } from '../../workflow/plan.ts';
+import { noticeMove } from '../find-run.ts';
 import { EXIT, type Invocation } from '../invocation.ts';
 import { printJson, say } from '../output.ts';
 import { canAsk, seeThrough } from '../session.ts';
@@ -44,6 +45,7 @@ export async function candidateOf(
 export async function run(invocation: Invocation): Promise<number> {
   const { project } = invocation;
   const plan = await project.plan(project.fileOf(invocation.subject));
+  await noticeMove(invocation);
   if (invocation.flag('dry-run')) return (await import('./dry-run.ts')).runDry(invocation, plan);
   const engine = new Engine(project, await project.config());
   try {

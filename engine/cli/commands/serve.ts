@@ -9,6 +9,7 @@ import { statusOf } from '../../server/status.ts';
 import { readIfPresent } from '../../system/files.ts';
 import { DIST_DIR } from '../../system/package.ts';
 import { messageOf, Refusal } from '../../values/errors.ts';
+import { noticeMove } from '../find-run.ts';
 import { EXIT, type Invocation } from '../invocation.ts';
 import { columns, indent, isTerminal, print, say } from '../output.ts';
 import { onSignals } from '../session.ts';
@@ -53,6 +54,7 @@ export async function serve(invocation: Invocation): Promise<number> {
     port: invocation.whole('port', 0, 65535),
     hooks: addressOf(invocation.text('hooks')),
   };
+  await noticeMove(invocation);
   const stop = new AbortController();
   const stopped = once(stop.signal, 'abort');
   // A second signal ends the process at once, which the next start recovers from like any crash.

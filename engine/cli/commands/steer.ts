@@ -12,8 +12,8 @@ async function steer(
   invocation: Invocation,
   change: (engine: Engine, run: RunRow) => Promise<RunRow>,
 ): Promise<{ code: number; run: RunRow }> {
-  const { run } = await findRun(invocation);
-  const project = projectOf(invocation, run);
+  const { run, stateDir } = await findRun(invocation);
+  const project = projectOf(invocation, { run, stateDir });
   const engine = new Engine(project, await project.config());
   try {
     const code = await seeThrough(invocation, engine, await change(engine, run));

@@ -26,7 +26,7 @@ function testFileOf(project: Project, word: string): string {
 
 async function writeFromRun(invocation: Invocation, id: string): Promise<number> {
   const { run, stateDir } = await findRun(invocation, id);
-  const project = projectOf(invocation, run);
+  const project = projectOf(invocation, { run, stateDir });
   const file = await withStore(stateDir, async (store) => {
     const workflow = store.plan(run.plan).main.file;
     const candidates = testsBeside(

@@ -1,6 +1,7 @@
 import type { Services } from '../../contract/context.ts';
 import type { Project } from '../../project/project.ts';
 import { type Config, sectionOf, server } from '../../project/settings.ts';
+import { settleIn } from '../../project/settle.ts';
 import { takenOver } from '../../store/journal.ts';
 import type { RunRow } from '../../store/runs.ts';
 import { Store } from '../../store/store.ts';
@@ -41,6 +42,7 @@ export class Engine {
   constructor(project: Project, config: Config, { services, holdSleepsMs = Infinity }: EngineOptions = {}) {
     this.runtime = new Runtime(project, config, services);
     this.store = new Store(project.stateDir);
+    settleIn(this.store, project.projectDir);
     this.#holdSleepsMs = holdSleepsMs;
     this.store.db.onLoss = (error) => {
       for (const execution of this.executions.values()) execution.lose(error);

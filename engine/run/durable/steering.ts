@@ -1,3 +1,4 @@
+import { relocated } from '../../project/folders.ts';
 import { asSchema, fieldsSchema } from '../../schema/navigate.ts';
 import type { RunRow } from '../../store/runs.ts';
 import type { Store } from '../../store/store.ts';
@@ -102,7 +103,10 @@ export async function resumeRun(engine: Engine, id: string, { from, reload, keep
   const { entriesToForget } = await import('./rewind.ts');
   const former = store.plan(store.runs.require(id).plan);
   const edited = reload
-    ? (await import('./realign.ts')).realign(former, (await engine.runtime.project.plan(former.main.file)).plan)
+    ? (await import('./realign.ts')).realign(
+        former,
+        (await engine.runtime.project.plan(relocated(store.dir, former.main.file))).plan,
+      )
     : undefined;
   const given = store.loadValue(id, store.runs.require(id).inputs);
   const known = Object.entries(given).filter(([name]) =>

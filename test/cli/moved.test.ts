@@ -1,0 +1,57 @@
+import { cpSync, renameSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { test } from 'uvu';
+import * as assert from 'uvu/assert';
+import { scratch, workflow } from '../support/project.ts';
+
+const COUNTING = `
+  steps:
+    - { id: before, state.get: { key: n, default: 0 } }
+    - state.set: { key: n, value: "\${{ steps.before.value + 1 }}" }
+    - shell: { script: 'echo once >> log; echo kept > "$DIR/note"', env: { DIR: "\${{ run.dir }}" } }
+    - approval: Go on?
+    - { id: note, file.read: "\${{ run.dir }}/note" }
+    - { id: own, mine: {} }
+  outputs:
+    got: \${{ [steps.before.value, steps.note.text.trim(), steps.own.said] }}
+`;
+const STEP = `export default { effect: 'read', input: { type: 'object' }, output: { type: 'object' }, run: () => ({ said: 'hi' }) };`;
+
+async function waitingProject() {
+  const project = workflow(COUNTING, { 'steps/mine.mjs': STEP });
+  const { run } = await project.run('w');
+  const moved = join(scratch(), 'elsewhere');
+  const there = (...args: string[]) =>
+    workflow('', {}, { TIDEGATE_HOME: project.home }).cli(...args, '--project', moved);
+  return { project, run, moved, there };
+}
+
+test('a renamed project keeps its runs and state, and a new one in its place starts empty', async () => {
+  const { project, run, moved, there } = await waitingProject();
+  renameSync(project.dir, moved);
+  assert.is((await there('runs', '--json')).json[0].run, run);
+  assert.equal((await there('approve', run, '--json')).json.outputs.got, [0, 'kept', 'hi']);
+  assert.is((await there('resume', run, '--reload')).code, 0);
+  await there('run', 'w');
+  assert.is((await there('approve', 'last', '--json')).json.outputs.got[0], 1);
+  cpSync(moved, project.dir, { recursive: true });
+  assert.equal(project.lines('log'), ['once', 'once'], 'no step that had finished ran again');
+  assert.equal(await project.json('runs'), []);
+  await project.run('w');
+  assert.is((await there('runs', '--json')).json.length, 2);
+});
+
+test('a project that was copied and deleted is told of its state, and adopts it', async () => {
+  const { project, run, moved, there } = await waitingProject();
+  cpSync(project.dir, moved, { recursive: true });
+  assert.not.match((await there('runs')).stderr, 'adopt', 'a copy beside the original is a project of its own');
+  rmSync(project.dir, { recursive: true });
+  assert.match((await there('approve', run)).stderr, `tidegate adopt "${project.dir}"`);
+  assert.match((await there('run', 'w')).stderr, '(1 run, 1 not ended) has stayed behind');
+  assert.match((await there('doctor')).stdout, 'has stayed behind');
+  assert.match((await there('adopt', project.dir)).stdout, 'is set aside');
+  assert.equal((await there('approve', 'last', '--json')).json.run, run);
+  assert.not.match((await there('doctor')).stdout, 'has stayed behind');
+});
+
+test.run();
