@@ -1,5 +1,5 @@
 import { atTime, nextTurn } from '../system/timer.ts';
-import { type HostOptions, JournalHost } from './journal-host.ts';
+import { type HostOptions, JournalHost, type Platform } from './journal-host.ts';
 import type { RunSetting } from './step/context.ts';
 import { journaledArgs, performStep, type StandIn } from './step/runner.ts';
 
@@ -12,17 +12,22 @@ export interface LocalOptions extends HostOptions {
 
 /** The host for a run in this process, over a journal in SQLite or in memory. */
 export function localHost(setting: RunSetting, options: LocalOptions): JournalHost {
-  let turnAt = performance.now();
+  /** When the steps of this turn of the event loop began. */
+  let busySince: number | undefined;
+  const perform: Platform['perform'] = (call, scope) => {
+    if (busySince === undefined) {
+      busySince = performance.now();
+      setImmediate(() => {
+        busySince = undefined;
+      });
+    }
+    if (performance.now() - busySince <= TURN_MS) return performStep(setting, call, scope, options.standIn);
+    return nextTurn().then(() => performStep(setting, call, scope, options.standIn));
+  };
   return new JournalHost(
     {
       journal: setting.journal,
-      perform(call, scope) {
-        if (performance.now() - turnAt <= TURN_MS) return performStep(setting, call, scope, options.standIn);
-        return nextTurn().then(() => {
-          turnAt = performance.now();
-          return performStep(setting, call, scope, options.standIn);
-        });
-      },
+      perform,
       now: () => Date.now(),
       at: atTime,
       afterTurn: setImmediate,

@@ -5,6 +5,8 @@ import { messageOf, Refusal } from '../values/errors.ts';
 import { MIGRATIONS } from './migrations.ts';
 
 const BUSY_MS = 10_000;
+/** A short write-ahead log is soon written over from its start, and a file that does not grow syncs a third faster. */
+const LOG_PAGES = 100;
 const LEFT_LOG_BYTES = 512 * 1024;
 const SQLITE = { busy: 5, readOnly: 8, io: 10, corrupt: 11, full: 13, cannotOpen: 14, notADatabase: 26 };
 
@@ -68,6 +70,7 @@ export class Database {
     try {
       this.#db = new (loadSqlite().DatabaseSync)(file);
       this.#db.exec(`PRAGMA busy_timeout = ${BUSY_MS}; PRAGMA synchronous = FULL; PRAGMA journal_size_limit = 8388608`);
+      this.#db.exec(`PRAGMA wal_autocheckpoint = ${LOG_PAGES}`);
       if (this.#version() !== MIGRATIONS.length) this.#migrate();
     } catch (error) {
       throw explained(error, file);
