@@ -3,8 +3,9 @@ import { ReadBuffer, serializeMessage } from '@modelcontextprotocol/sdk/shared/s
 import type { Transport } from '@modelcontextprotocol/sdk/shared/transport.js';
 import type { JSONRPCMessage } from '@modelcontextprotocol/sdk/types.js';
 import { LIMITS, megabytes, type Spawned } from '../../engine/contract/index.ts';
+import { wholeLines } from '../../engine/contract/lines.ts';
 
-const MESSAGE_BYTES = 4 * LIMITS.outputBytes;
+const MESSAGE_BYTES = 2 * LIMITS.outputBytes;
 const KEPT_CHARACTERS = 20_000;
 /** A server gets this long to act on a last cancel and on the end of its input. */
 const EXIT_MS = 500;
@@ -16,9 +17,7 @@ export class ChildTransport implements Transport {
   /** The end of its standard error, which says why a server died. */
   lastWords = '';
   readonly #spawned: Spawned;
-  readonly #buffer = new ReadBuffer({ maxBufferSize: MESSAGE_BYTES });
-  #held: Buffer[] = [];
-  #heldBytes = 0;
+  readonly #buffer = new ReadBuffer({ maxBufferSize: 2 * MESSAGE_BYTES });
   #closing: Promise<void> | undefined;
 
   constructor(spawned: Spawned) {
@@ -29,17 +28,13 @@ export class ChildTransport implements Transport {
     this.lastWords = (this.lastWords + text).slice(-KEPT_CHARACTERS);
   }
 
-  /** The SDK's buffer copies all that it holds at each chunk, so it gets nothing until a line is whole. */
-  #take(chunk: Buffer): void {
-    this.#held.push(chunk);
-    this.#heldBytes += chunk.length;
-    if (this.#heldBytes > MESSAGE_BYTES / 2) {
-      this.#note(`\nA message is past the limit of ${megabytes(MESSAGE_BYTES / 2)}.`);
+  #take(lines: Buffer): void {
+    if (lines.length > MESSAGE_BYTES) {
+      this.#note(`\nA message is past the limit of ${megabytes(MESSAGE_BYTES)}.`);
       this.#spawned.child.stdout?.destroy();
       void this.close();
-    } else if (chunk.includes('\n')) {
-      this.#buffer.append(Buffer.concat(this.#held));
-      [this.#held, this.#heldBytes] = [[], 0];
+    } else {
+      this.#buffer.append(lines);
       while (this.#deliver());
     }
   }
@@ -58,7 +53,7 @@ export class ChildTransport implements Transport {
 
   async start(): Promise<void> {
     const { child } = this.#spawned;
-    child.stdout?.on('data', (chunk) => this.#take(chunk));
+    child.stdout?.pipe(wholeLines(MESSAGE_BYTES)).on('data', (lines) => this.#take(lines));
     child.stderr?.setEncoding('utf8').on('data', (text) => this.#note(text));
     child.once('exit', () => void this.close());
   }

@@ -68,6 +68,18 @@ test('it leaves the runs of other triggers to the server', async () => {
   await Promise.all([client.close(), server.stop()]);
 });
 
+test('a message of 10 MB is taken, and one past the limit ends the connection with its cause', async () => {
+  const project = new TestProject({
+    'workflows/w.yml': 'inputs: { text: { type: string } }\ntriggers: [{ mcp: {} }]\nsteps: [{ log: x }]',
+  });
+  const client = await overStdio(project);
+  assert.is((await call(client, 'w', { text: 'x'.repeat(10e6) })).data.status, 'succeeded');
+  await client.close();
+  const server = start(project);
+  server.child.stdin.on('error', () => {}).write('x'.repeat(26 * 1024 * 1024));
+  assert.match((await server.done).stderr, /maximum size of 26214400 bytes/);
+});
+
 test('a broken config is told on standard error, with exit code 2', async () => {
   const { stdout, stderr, code } = await start(new TestProject({ 'tidegate.yml': 'mcp: { wiat: 1s }' })).done;
   assert.equal([stdout, code], ['', 2]);

@@ -1,6 +1,7 @@
 import type { Readable, Writable } from 'node:stream';
 import { finished } from 'node:stream/promises';
 import { StdioServerTransport } from '@modelcontextprotocol/sdk/server/stdio.js';
+import { wholeLines } from '../../contract/lines.ts';
 import { liveServer } from '../../run/durable/owner.ts';
 import { nextTurn, pause } from '../../system/timer.ts';
 import { LIMITS } from '../../values/limits.ts';
@@ -31,11 +32,13 @@ function isNeeded({ engine, store }: Service): boolean {
 /** Serves one client until its input ends, and then stays until the runs of models have come to rest. */
 export async function serveStdio(service: Service, input: Readable, output: Writable): Promise<void> {
   const connection = new Connection(service, new McpEndpoint(service));
-  const transport = new StdioServerTransport(input, output, { maxBufferSize: LIMITS.requestBytes });
+  const lines = input.pipe(wholeLines(LIMITS.requestBytes));
+  const transport = new StdioServerTransport(lines, output, { maxBufferSize: LIMITS.requestBytes });
   const gone = new Promise<void>((resolve) => {
     transport.onclose = resolve;
     service.closing.addEventListener('abort', () => resolve());
-    input.once('end', resolve).once('error', () => resolve());
+    lines.once('end', resolve);
+    input.once('error', () => resolve());
   });
   transport.onerror = ({ message }) => service.log('warn', 'a message cannot be read', { problem: message });
   output.on('error', connection.leave);
@@ -46,6 +49,7 @@ export async function serveStdio(service: Service, input: Readable, output: Writ
   while (connection.calls.size > 0);
   await nextTurn();
   await transport.close();
+  input.unpipe(lines);
   await finished(output.end()).catch(() => {});
   while (!service.closing.aborted && isNeeded(service)) await pause(4 * POLL_MS);
 }
