@@ -25,8 +25,10 @@ test('a person starts a run from its form, watches it, approves it and saves its
   const project = workflow(GATED);
   const server = await serve(project);
   const { page, region, press, problems, requests } = await signedIn(server);
-  await page.getByRole('link', { name: 'Workflows' }).click();
+  await region('Next on the schedule').getByText('Bundled.').waitFor();
+  await region('Nothing has run yet').getByRole('link').click();
   await page.getByRole('heading', { name: 'w', exact: true }).click();
+  await page.getByText(project.path('workflows/w.yml')).waitFor();
   await page.getByLabel('times').fill('3');
   await page.getByLabel('loud').selectOption('true');
   await page.getByLabel('tags').pressSequentially('a\nb');

@@ -52,6 +52,14 @@ test('of 10,000 items only those in sight are drawn, and the one that failed can
   await server.stop();
 });
 
+test("a run's error leads to the step that failed", async () => {
+  const server = await serve(workflow('steps: [{ id: copy, name: Copy the notes, shell: exit 3 }]'));
+  const { page, region } = await signedIn(server, `/runs/${(await server.run('w')).run}`);
+  await page.getByRole('alert').getByRole('link', { name: 'Show the step' }).click();
+  await region('Step copy').getByText('exit 3').waitFor();
+  await server.stop();
+});
+
 test('steps that a resume forgets leave the timeline', async () => {
   const project = workflow('steps: [{ id: gate, approval: Go? }, { id: after, fail: No. }]');
   const server = await serve(project);

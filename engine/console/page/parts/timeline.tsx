@@ -132,7 +132,7 @@ export function Timeline(props: Props) {
         type="search"
         class="filter"
         aria-label="Filter steps by name or status"
-        placeholder="Name or status"
+        placeholder="Filter the steps"
         onInput={(event) => setFilter(event.currentTarget.value)}
       />
     </div>

@@ -1,4 +1,4 @@
-import { count, dateTime, fileName } from '../format.ts';
+import { count, fileName } from '../format.ts';
 import { useApi } from '../hooks.ts';
 import { Await, Badge, Card, Empty, Heading, Time, type Tone } from '../parts/basics.tsx';
 import { Icon, type IconName } from '../parts/icon.tsx';
@@ -6,7 +6,15 @@ import { Question } from '../parts/question.tsx';
 import { Thumbnail } from '../parts/screen.tsx';
 import { DeliveryTable, Diagnostics, RunTable } from '../parts/tables.tsx';
 import { workflowPath } from '../router.ts';
-import type { Approval, LivePage, LiveStatus, RecordedDelivery, RunHeading, ServerStatus } from '../types.ts';
+import type {
+  Approval,
+  LivePage,
+  LiveStatus,
+  RecordedDelivery,
+  RunHeading,
+  ServerStatus,
+  WorkflowView,
+} from '../types.ts';
 
 const SHOWN = 6;
 
@@ -58,7 +66,7 @@ function Tiles({ status: { triggers, sources, mcp }, pages }: { status: ServerSt
         tone={inUse(tools)}
         state={mcp?.enabled ? count(tools, 'tool') : 'Off'}
         detail={
-          mcp?.enabled ? `${location.host}${mcp.path} · ${count(mcp.sessions, 'client')}` : 'No model can call in'
+          mcp?.enabled ? `${count(mcp.sessions, 'client')} at ${location.host}${mcp.path}` : 'No model can call in'
         }
       />
       <Tile
@@ -101,7 +109,23 @@ function Approvals() {
   );
 }
 
+function FirstSteps({ project }: Pick<ServerStatus, 'project'>) {
+  return (
+    <Card title="Nothing has run yet">
+      <p>
+        <a href="/workflows">Pick a workflow</a> and press Run. Your own go into the folder <code>workflows</code> in{' '}
+        <code>{project}</code>, and appear as you save them. <code>tidegate init</code> writes a first one.
+      </p>
+    </Card>
+  );
+}
+
 function Schedule({ triggers }: Pick<ServerStatus, 'triggers'>) {
+  const workflows = useApi<WorkflowView[]>('/api/workflows', { on: ['reload'] }).data;
+  const about = (name: string): string => {
+    const { bundled, description } = workflows?.find((one) => one.name === name) ?? {};
+    return `${bundled ? 'Bundled. ' : ''}${description?.split('\n', 1)[0] ?? ''}`;
+  };
   const due = triggers
     .flatMap(({ next, ...rest }) => (next ? [{ next, ...rest }] : []))
     .sort((a, b) => a.next.localeCompare(b.next));
@@ -112,7 +136,7 @@ function Schedule({ triggers }: Pick<ServerStatus, 'triggers'>) {
         <div key={`${workflow} ${detail}`} class="item spread">
           <div>
             <a href={workflowPath(workflow)}>{workflow}</a>
-            <small>{dateTime(next)}</small>
+            <small>{about(workflow)}</small>
           </div>
           <div class="when">
             <Time at={next} />
@@ -141,8 +165,9 @@ export function Overview() {
             ))}
           </Heading>
           <Diagnostics diagnostics={server.diagnostics.slice(0, 3)} />
-          <Tiles status={server} pages={pages} />
+          {runs.data?.length === 0 && <FirstSteps project={server.project} />}
           <Approvals />
+          <Tiles status={server} pages={pages} />
           <div class="columns">
             <div class="stack">
               <Card title="Recent runs" aside={<a href="/runs">All runs</a>} flush>

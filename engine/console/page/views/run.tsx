@@ -13,7 +13,7 @@ import { Part, Step } from '../parts/step.tsx';
 import { Elapsed } from '../parts/tables.tsx';
 import { Timeline } from '../parts/timeline.tsx';
 import { download, Value, Values } from '../parts/value.tsx';
-import { address, setQuery, workflowPath } from '../router.ts';
+import { address, setQuery, withQuery, workflowPath } from '../router.ts';
 import { progressOf, useSpans } from '../spans.ts';
 import type { Graph, LiveStatus, Receipt, Run } from '../types.ts';
 
@@ -154,7 +154,14 @@ function Attention({ run: { run, error, message, questions, status } }: { run: R
     <>
       {error && (
         <Notice tone={status === 'failed' ? 'error' : 'muted'}>
-          <strong>{error.step ? `${error.step}: ${error.code}` : error.code}</strong> {error.message}
+          <div class="spread">
+            <span class="about">
+              {error.step && `At the step ${error.step} · `}
+              {error.code}
+            </span>
+            {error.step && <a href={withQuery(`/runs/${run}`, { step: error.step })}>Show the step</a>}
+          </div>
+          {error.message}
         </Notice>
       )}
       <Notice tone="muted">{message}</Notice>
@@ -185,7 +192,8 @@ function Loaded({ run }: { run: Run }) {
     Trigger: run.trigger,
     Started: run.created_at && dateTime(run.created_at),
     Duration: <Elapsed run={run} />,
-    Wakes: run.wake_at && <Time at={run.wake_at} />,
+    // With a question open, that time may be its expiry, at which the run does not go on.
+    'Goes on': run.questions.length === 0 && run.wake_at && <Time at={run.wake_at} />,
     Tokens: tokens !== 0 && tokens?.toLocaleString('en'),
   };
   const back = (

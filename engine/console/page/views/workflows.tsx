@@ -64,6 +64,15 @@ export function Workflows() {
   );
 }
 
+function Source({ workflow: { name, file, bundled } }: { workflow: WorkflowView }) {
+  return (
+    <p class="about">
+      {bundled ? 'To change it, make a copy with ' : 'To change it, edit '}
+      <code>{bundled ? `tidegate copy ${name}` : file}</code>
+    </p>
+  );
+}
+
 function RunForm({ workflow }: { workflow: WorkflowView }) {
   const values = useValues();
   const action = useAction();
@@ -125,6 +134,7 @@ export function Workflow({ name }: { name: string }) {
           <Heading title={name} about={workflow.description}>
             <Marks workflow={workflow} />
           </Heading>
+          <Source workflow={workflow} />
           <Diagnostics diagnostics={workflow.diagnostics} excerpts />
           {!workflow.valid && (
             <Notice tone="warn">
