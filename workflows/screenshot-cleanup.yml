@@ -1,5 +1,5 @@
 # yaml-language-server: $schema=../schemas/workflow.schema.json
-description: Delete old screenshots.
+description: Delete old screenshots that browser steps took.
 inputs:
   dir:
     description: The folder. Only regular PNG files directly in it are deleted.
