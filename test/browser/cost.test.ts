@@ -1,10 +1,10 @@
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
-import { browserProject, codes, html, play, site } from './support.ts';
+import { browserProject, codes, html, play, refOf, site } from './support.ts';
 
 const used = new WeakSet();
 const pages = await site({
-  '/one': '<button onclick="document.title = `Hit`">Add</button>',
+  '/one': '<button onclick="document.title = `Hit`">Add</button><input aria-label=Note>',
   '/two': '<button>A</button><button>B</button>',
   '/shadow': `<button>Light</button><div id=host></div><script>host.attachShadow({ mode: 'open' }).innerHTML = '<button>Dark</button>'</script>`,
   '/shy': `<body onclick="document.title = event.target.textContent"><button hidden>Hidden</button><button>Shown</button>`,
@@ -16,10 +16,12 @@ const pages = await site({
 });
 const open = (path) => ({ 'browser.open': pages.url + path });
 
-test("a click by CSS loads none of Playwright's scripts into the page, and one by role loads them once", async () => {
+test("CSS, a snapshot and its refs load none of Playwright's scripts into the page, and a click by role loads them once", async () => {
   const steps = [
     ...[open('/one'), { 'browser.click': { selector: 'button' } }],
     ...[open('/one?2'), { 'browser.click': { role: 'button', name: 'Add' } }],
+    ...[open('/one?3'), { id: 'all', 'browser.elements': {} }, { 'browser.click': { ref: refOf('all', 'Add') } }],
+    { 'browser.type': { ref: refOf('all', 'Note'), text: 'tea' } },
   ];
   const project = browserProject({ 'workflows/w.yml': JSON.stringify({ steps }) }, {}, { DEBUG: 'pw:protocol' });
   const { stderr } = await project.cli('run', 'w');
@@ -30,6 +32,7 @@ test("a click by CSS loads none of Playwright's scripts into the page, and one b
     [
       [0, 1],
       [1, 1],
+      [0, 1],
     ],
   );
 });

@@ -1,6 +1,18 @@
 /** The little of an element that code in the page uses. The compiler has no DOM types, which would clash with Node's. */
 export interface DomElement {
+  nodeType: number;
   localName: string;
+  type?: string;
+  list?: unknown;
+  open?: boolean;
+  checked?: boolean;
+  indeterminate?: boolean;
+  disabled?: boolean;
+  required?: boolean;
+  selected?: boolean;
+  contentEditable?: string;
+  childNodes: DomElement[];
+  shadowRoot: { childNodes: DomElement[] } | null;
   id: string;
   value?: string;
   innerText?: string;
@@ -19,14 +31,19 @@ export interface DomElement {
   closest(selector: string): DomElement | null;
   querySelector(selector: string): DomElement | null;
   querySelectorAll(selector: string): DomElement[];
+  assignedNodes?(): DomElement[];
+  getRootNode(): { activeElement: DomElement | null; getElementById(id: string): DomElement | null };
   click(): void;
+  focus(): void;
+  select?(): void;
   requestSubmit?(): void;
   checkVisibility(): boolean;
   scrollIntoViewIfNeeded(): void;
   getBoundingClientRect(): { x: number; y: number; width: number; height: number };
 }
 
-interface DomDocument {
+export interface DomDocument {
+  documentElement: DomElement;
   baseURI: string;
   defaultView: DomWindow;
   elementFromPoint(x: number, y: number): DomElement | null;
@@ -45,6 +62,10 @@ type Listening = (type: string, listener: (event: DomEvent) => void, capture: bo
 interface DomWindow {
   addEventListener: Listening;
   removeEventListener: Listening;
+  getComputedStyle(
+    element: DomElement,
+    pseudo?: string,
+  ): Record<'display' | 'visibility' | 'cursor' | 'content' | 'contentVisibility', string>;
   top: DomWindow;
   scrollX: number;
   scrollY: number;

@@ -49,10 +49,7 @@ export function extract(args: Args<typeof steps.extractInput>, context: StepCont
     const { locator } = await matchAll(step, target, { hidden: true });
     const wanted = fields.map(([name, { selector, column, attribute }]) => ({ name, selector, column, attribute }));
     const request = { fields: wanted, password: PASSWORD_FIELD };
-    // `evaluateAll` finds nothing for a ref.
-    const table = await (target.ref === undefined
-      ? locator.evaluateAll(readRows, request)
-      : locator.evaluate(readRows, request, step.limits));
+    const table = await locator.evaluateAll(readRows, request);
     if ('problem' in table) throw invalid(table.problem);
     const recordOf = (row: Row, index: number): JsonObject =>
       Object.fromEntries(

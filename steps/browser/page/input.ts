@@ -1,8 +1,9 @@
+import type { Locator } from 'playwright-core';
 import { parseDuration, type StepContext } from '../../../engine/contract/index.ts';
 import { onPage, type PageStep } from '../run/step.ts';
 import type * as steps from '../steps/acting.ts';
 import type { Args, Target } from '../steps/shapes.ts';
-import { aimAt, aimAtOnce, quickClick } from './quick-click.ts';
+import { aimAt, aimAtOnce, fieldAtOnce, quickClick } from './quick.ts';
 import { centreOf, invalid, locate, pointOf, requireTarget, spotOf, targetOf } from './target.ts';
 
 type Clicking = Pick<Args<typeof steps.clickInput>, 'button' | 'count'>;
@@ -43,13 +44,18 @@ export function type(
   const text = String(given);
   const delay = delayOf(args.delay);
   return onPage(context, { needs: 'page', timeout, extraMs: delay * text.length }, async (step) => {
-    const field = await locate(step, target);
+    const selectAll = clear && delay === 0 && text !== '' ? await fieldAtOnce(step, target) : undefined;
+    const found = selectAll ? undefined : await locate(step, target);
     const keys = step.tab.page.keyboard;
-    await step.act(async () => {
+    const carefully = async (field: Locator): Promise<void> => {
       if (clear) await field.fill(delay > 0 ? '' : text, step.limits);
       else await field.press(process.platform === 'darwin' ? 'Meta+ArrowDown' : 'Control+End', step.limits);
       if (delay > 0) await field.pressSequentially(text, { delay, ...step.limits });
       else if (!clear) await keys.insertText(text);
+    };
+    await step.act(async () => {
+      if ((await selectAll?.()) && !step.signal.aborted) await keys.insertText(text);
+      else await carefully(found ?? (await locate(step, target)));
       if (submit && !step.signal.aborted) await keys.press('Enter');
     });
     return {};

@@ -6,7 +6,7 @@ type Grid = { cells: Map<DomElement, DomElement[]>; heads: string[][] };
 
 /** The text of each field of each record. It runs in the page, so all that it uses is inside it. */
 export function readRows(
-  found: DomElement | DomElement[],
+  found: DomElement[],
   { fields, password }: { fields: Wanted[]; password: string },
 ): { rows: Row[] } | { problem: string } {
   const [TABLE, ROW] = ['table, [role=table], [role=grid]', 'tr, [role=row]'];
@@ -56,10 +56,7 @@ export function readRows(
       : value;
   };
   const rows: Row[] = [];
-  for (const item of [found]
-    .flat()
-    .flatMap(itemsOf)
-    .filter((one) => one.checkVisibility())) {
+  for (const item of found.flatMap(itemsOf).filter((one) => one.checkVisibility())) {
     const table = item.matches(ROW) ? item.closest(TABLE) : null;
     const grid = table ? gridOf(table) : undefined;
     const row: Row = [];

@@ -1,17 +1,20 @@
 import { randomUUID } from 'node:crypto';
 import { mkdir, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
+import { isDeepStrictEqual } from 'node:util';
 import type { Locator } from 'playwright-core';
 import { messageOf, type Point, type StepContext } from '../../../engine/contract/index.ts';
 import { deleteSelected, selectForPruning } from '../../core/api.ts';
 import { browserSection } from '../config.ts';
 import { onPage, type PageStep } from '../run/step.ts';
 import type { Tab } from '../session/tab.ts';
+import { within } from '../session/turns.ts';
 import type * as steps from '../steps/reading.ts';
 import type { Args } from '../steps/shapes.ts';
 import { invalid, locate, scrollOf, targetOf } from './target.ts';
 
 const EVIDENCE_MS = 10_000;
+const FONTS_MS = 3000;
 type Shot = Args<typeof steps.screenshotInput>;
 
 /** Writes a new file, links it from the step, and prunes the folder as `screenshot-cleanup` does. */
@@ -64,18 +67,30 @@ async function drawMarker(
   return PNG.sync.write(image);
 }
 
+const sizeOf = (png: Buffer) => ({ width: png.readUInt32BE(16), height: png.readUInt32BE(20) });
+
+/** With light compression, which Playwright does not offer and which takes half the time. */
+async function viewportOf({ tab, limits }: PageStep): Promise<Buffer> {
+  const devtools = await tab.devtools;
+  await within(FONTS_MS, devtools.send('Runtime.evaluate', { expression: 'document.fonts.ready', awaitPromise: true }));
+  const { data } = await devtools.send('Page.captureScreenshot', { optimizeForSpeed: true });
+  const png = Buffer.from(data, 'base64');
+  // A window on a dense display has more pixels than the viewport that clicks refer to.
+  return isDeepStrictEqual(sizeOf(png), tab.page.viewportSize()) ? png : tab.page.screenshot(limits);
+}
+
 export function screenshot(args: Shot, context: StepContext) {
   const target = targetOf(args);
   if (target && args.full) throw invalid('A screenshot is of one element or of the full page, not both.');
   return onPage(context, { needs: 'view', timeout: args.timeout }, async (step) => {
     const element = target && (await locate(step, target));
     const plain = await (element?.screenshot(step.limits) ??
-      step.tab.page.screenshot({ fullPage: args.full, ...step.limits }));
+      (args.full ? step.tab.page.screenshot({ fullPage: true, ...step.limits }) : viewportOf(step)));
     const isMarked = args.marker ?? (args.marker_color ?? args.marker_size) !== undefined;
     const point = isMarked ? await clickIn(step, args.full, element) : undefined;
     if (isMarked && !point) step.tab.session.note('There has been no click to mark.');
     const png = point ? await drawMarker(plain, point, args) : plain;
     const path = await store(png, args.file ?? 'shot', context);
-    return { path, bytes: png.length, width: png.readUInt32BE(16), height: png.readUInt32BE(20) };
+    return { path, bytes: png.length, ...sizeOf(png) };
   });
 }

@@ -35,15 +35,22 @@ export const describe = (target: Target): string =>
     .flatMap(([key, value]) => (value === undefined ? [] : `${key} ${JSON.stringify(value)}`))
     .join(', ');
 
-/** Each tab's refs start again at `e1`, so all but the first tab's carry its number. */
-export const refPrefix = (tab: Tab): string => (tab.number === 1 ? '' : `t${tab.number}`);
+/** Each tab's and each frame's refs start again at `e1`, so all but the first carry their number. */
+export const refText = (tab: Tab, frame: number, element: number): string =>
+  `${tab.number === 1 ? '' : `t${tab.number}`}${frame === 0 ? '' : `f${frame}`}e${element}`;
+
+/** Undefined for a ref of another tab. */
+export function readRef(tab: Tab, ref: string): { frame: Frame; element: number } | undefined {
+  const [, number = '1', at = '0', element] = /^(?:t(\d+))?(?:f(\d+))?e(\d+)$/.exec(ref) ?? [];
+  if (!element) throw invalid(`"${ref}" is no ref. Refs look like e12, and come from browser.snapshot.`);
+  const frame = Number(number) === tab.number ? tab.framed[Number(at)]?.frame : undefined;
+  return frame && { frame, element: Number(element) };
+}
 
 async function byRef(tab: Tab, ref: string): Promise<Locator | undefined> {
-  const [, prefix = '', own] = /^(t\d+)?((?:f\d+)?e\d+)$/.exec(ref) ?? [];
-  if (!own) throw invalid(`"${ref}" is no ref. Refs look like e12, and come from browser.snapshot.`);
-  if (prefix !== refPrefix(tab)) return undefined;
-  const locator = tab.page.getByRef(own);
-  return (await locator.count().catch(() => 0)) > 0 ? locator : undefined;
+  const found = readRef(tab, ref);
+  const locator = found?.frame.locator(`ref=${found.element}`);
+  return (await locator?.count().catch(() => 0)) ? locator : undefined;
 }
 
 /** The whole text first: "Save" must not be ambiguous because there is also a "Save as". */

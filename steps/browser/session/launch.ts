@@ -1,5 +1,6 @@
 import type { BrowserType, LaunchOptions } from 'playwright-core';
 import { messageOf, type ProjectContext, StepError } from '../../../engine/contract/index.ts';
+import { REF_ENGINE } from '../page/refs.ts';
 import { findExecutable } from './executable.ts';
 import { NOWHERE } from './proxy.ts';
 
@@ -45,7 +46,9 @@ export async function launch<T>(
   start: (chromium: BrowserType, options: LaunchOptions) => Promise<T>,
 ): Promise<T> {
   const executablePath = await findExecutable(context);
-  const { chromium } = await import('playwright-core');
+  const { chromium, selectors } = await import('playwright-core');
+  // It refuses when an earlier launch has done this.
+  await selectors.register('ref', REF_ENGINE).catch(() => {});
   return start(chromium, {
     executablePath,
     headless,

@@ -37,6 +37,8 @@ export class Tab extends EventEmitter<{ dialog: []; arrived: []; request: [Reque
   readonly number: number;
   /** Keeps a person's input in order. */
   readonly inputs = new Turns();
+  /** The frames that have given refs. A frame's numbers go on from document to document, so an old ref finds nothing. */
+  readonly framed: { frame: Frame; nextRef: number }[];
   opener: Tab | undefined;
   /** A `confirm` or `prompt` that has no answer yet. */
   dialog: Dialog | undefined;
@@ -63,6 +65,7 @@ export class Tab extends EventEmitter<{ dialog: []; arrived: []; request: [Reque
     this.session = session;
     this.page = page;
     this.number = number;
+    this.framed = [{ frame: page.mainFrame(), nextRef: 1 }];
     this.devtools = this.#attach(page);
     for (const frame of page.frames()) this.#watchFrame(frame);
     page.on('dialog', (dialog) => this.#onDialog(dialog));

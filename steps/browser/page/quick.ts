@@ -1,8 +1,10 @@
 import type { Locator } from 'playwright-core';
 import type { PageStep } from '../run/step.ts';
+import type { Tab } from '../session/tab.ts';
 import type { Target } from '../steps/shapes.ts';
 import type { DomElement, DomEvent } from './dom.ts';
-import { bestCandidate, type Spot } from './target.ts';
+import { elementsOfRef } from './refs.ts';
+import { bestCandidate, readRef, type Spot } from './target.ts';
 
 const KEY = 'tidegate.click';
 /** Valid CSS that Playwright may read differently: a browser skips what it does not know inside these lists. */
@@ -53,18 +55,27 @@ function aim(found: DomElement | DomElement[], key: string): Spot | undefined {
   return { point, scroll: { x: view.scrollX, y: view.scrollY } };
 }
 
+/** An expression for a target's matches in the main document, where finding them needs none of Playwright's scripts. */
+function plainMatches(tab: Tab, { selector, ref, nth }: Target): string | undefined {
+  if (ref !== undefined) {
+    const found = readRef(tab, ref);
+    return found?.frame === tab.page.mainFrame() ? elementsOfRef(found.element) : undefined;
+  }
+  const isPlain = selector !== undefined && nth === undefined && !TWO_READINGS.test(selector);
+  return isPlain ? `(${PLAIN_MATCHES})(${JSON.stringify(selector)})` : undefined;
+}
+
 /**
  * Finds the target and aims at it in one go, if it is there now and is the only one. Playwright's way loads 350 kB of
- * script into a new document twice; this loads it once, and for CSS not at all.
+ * script into a new document twice; this loads it once, and for a ref or CSS not at all.
  */
 export async function aimAtOnce({ tab }: PageStep, target: Target): Promise<Spot | undefined> {
-  const { selector, ref, nth } = target;
-  if (ref !== undefined || nth !== undefined) return undefined;
-  const aiming =
-    selector === undefined || TWO_READINGS.test(selector)
-      ? bestCandidate(tab, target)?.evaluateAll(aim, KEY)
-      : // The expression's value is what `aim` gives.
-        (tab.read(`(${aim})((${PLAIN_MATCHES})(${JSON.stringify(selector)}), '${KEY}')`) as Promise<Spot | undefined>);
+  const matches = plainMatches(tab, target);
+  if (!matches && (target.ref !== undefined || target.nth !== undefined)) return undefined;
+  const aiming = matches
+    ? // The expression's value is what `aim` gives.
+      (tab.read(`(${aim})(${matches}, '${KEY}')`) as Promise<Spot | undefined>)
+    : bestCandidate(tab, target)?.evaluateAll(aim, KEY);
   // The careful way reports a wrong selector, and waits out a change of document.
   return aiming?.catch(() => undefined);
 }
@@ -90,4 +101,21 @@ export async function quickClick(
     missed = await tab.read(`globalThis[Symbol.for('${KEY}')]?.()`).catch(() => false);
   }
   return missed !== true;
+}
+
+/** Runs in the page. Whether there is one plain text field that takes input, and with `take`, has the focus. */
+function ready([field, other]: DomElement[], take: boolean): boolean {
+  if (!field || other || !/^(text|textarea|search|email|password|tel|url)$/.test(field.type ?? '')) return false;
+  if (!field.matches(':is(input, textarea):read-write') || field.closest('[aria-disabled=true]')) return false;
+  if (!take) return field.getBoundingClientRect().width > 0;
+  field.focus();
+  field.select?.();
+  return field.getRootNode().activeElement === field;
+}
+
+/** If the target is such a field, the function that selects its text, and says whether that has worked. */
+export async function fieldAtOnce({ tab }: PageStep, target: Target): Promise<(() => Promise<boolean>) | undefined> {
+  const matches = plainMatches(tab, target);
+  const ask = async (take: boolean) => (await tab.read(`(${ready})(${matches}, ${take})`).catch(() => false)) === true;
+  return matches && (await ask(false)) ? () => ask(true) : undefined;
 }
