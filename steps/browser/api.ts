@@ -3,7 +3,7 @@ import type { Page } from 'playwright-core';
 import type { ProjectContext } from '../../engine/contract/index.ts';
 import { timeoutOf } from './config.ts';
 
-export type { Locator, Page } from 'playwright-core';
+export type { Locator } from 'playwright-core';
 
 export interface ProfileRequest {
   /** Lower-case letters, digits, `-` and `_`. It needs no entry in the config, and without one no browser step can use it. */

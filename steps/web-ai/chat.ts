@@ -9,7 +9,7 @@ const POLL_MS = 250;
 /** A page draws its composer first, and its login button or a banner a moment later. */
 const SETTLE_MS = 750;
 
-export type State = 'ready' | 'needs_login' | 'challenge' | 'rate_limited' | 'outage' | 'selector_failed';
+type State = 'ready' | 'needs_login' | 'challenge' | 'rate_limited' | 'outage' | 'selector_failed';
 export type Standing = { state: State; message: string; layout?: Layout; model?: string };
 
 /** A site's page, as its definition describes it. */

@@ -53,16 +53,15 @@ export function roleOf(element: DomElement, roles: typeof ROLES): string {
 }
 
 /** The name that an element is given, apart from its content and its tooltip. */
-export function labelOf(element: DomElement, textOf: (label: DomElement) => string): string {
+export function labelOf(element: DomElement, labels: DomElement[], textOf: (label: DomElement) => string): string {
   const ids = element.getAttribute('aria-labelledby')?.split(/\s+/) ?? [];
   const named = ids.flatMap((id) => element.getRootNode().getElementById(id) ?? []).map(textOf);
   const given = named.join(' ').trim() || element.getAttribute('aria-label')?.trim();
   if (given) return given;
   if (element.localName === 'input' && /^(button|submit|reset)$/.test(element.type ?? ''))
     return element.value || (element.type === 'submit' ? 'Submit' : element.type === 'reset' ? 'Reset' : '');
-  const isLabelled = /^(input|select|textarea|button|meter|output|progress)$/.test(element.localName);
-  if (isLabelled && element.labels?.length) return [...element.labels].map(textOf).join(' ');
-  if (isLabelled && element.type === 'file') return 'Choose File';
+  if (labels.length > 0) return labels.map(textOf).join(' ');
+  if (element.localName === 'input' && element.type === 'file') return 'Choose File';
   const inner = /^(fieldset|table|figure|svg)$/.test(element.localName)
     ? element.querySelector(':scope > :is(legend, caption, figcaption, title)')
     : null;

@@ -1,3 +1,5 @@
+type Box = { x: number; y: number; width: number; height: number };
+
 /** The little of an element that code in the page uses. The compiler has no DOM types, which would clash with Node's. */
 export interface DomElement {
   nodeType: number;
@@ -12,7 +14,8 @@ export interface DomElement {
   selected?: boolean;
   contentEditable?: string;
   childNodes: DomElement[];
-  shadowRoot: { childNodes: DomElement[] } | null;
+  shadowRoot: Pick<DomElement, 'childNodes' | 'querySelectorAll'> | null;
+  control?: DomElement | null;
   id: string;
   value?: string;
   innerText?: string;
@@ -39,7 +42,8 @@ export interface DomElement {
   requestSubmit?(): void;
   checkVisibility(): boolean;
   scrollIntoViewIfNeeded(): void;
-  getBoundingClientRect(): { x: number; y: number; width: number; height: number };
+  getBoundingClientRect(): Box;
+  getClientRects(): Box[];
 }
 
 export interface DomDocument {

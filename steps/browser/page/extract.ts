@@ -1,14 +1,18 @@
 import { brief, type Json, type JsonObject, type StepContext, StepError } from '../../../engine/contract/index.ts';
+import { settleOf } from '../config.ts';
 import { onPage } from '../run/step.ts';
 import type * as steps from '../steps/reading.ts';
 import type { Args } from '../steps/shapes.ts';
 import { PASSWORD_FIELD } from './dom.ts';
 import { type Row, readRows } from './rows.ts';
+import { filled } from './settle.ts';
 import { invalid, matchAll, requireTarget } from './target.ts';
 
 type Field = Args<typeof steps.extractInput>['fields'][string];
 
 const LONGEST_NUMBER = 100;
+/** Longer than other steps wait, since nobody looks whether the records are the ones that were still to come. */
+const FETCH_MS = 5000;
 
 /** One number, with units or a currency around it. Undefined for what could be read in two ways, such as `1,5` or `3k`. */
 function numberIn(text: string, decimal: string): number | undefined {
@@ -44,9 +48,14 @@ function valueFor(text: string | null, [name, field]: [string, Field], record: n
 export function extract(args: Args<typeof steps.extractInput>, context: StepContext) {
   const target = requireTarget(args);
   const fields = Object.entries(args.fields);
+  const fetchMs = Math.max(settleOf(context), FETCH_MS);
   return onPage(context, { needs: 'page', timeout: args.timeout }, async (step) => {
     // An empty list has no size, so it would not count as visible.
-    const { locator } = await matchAll(step, target, { hidden: true });
+    const find = () => matchAll(step, target, { hidden: true });
+    await find();
+    step.allow(fetchMs);
+    await filled(step.tab, fetchMs);
+    const { locator } = await find();
     const wanted = fields.map(([name, { selector, column, attribute }]) => ({ name, selector, column, attribute }));
     const request = { fields: wanted, password: PASSWORD_FIELD };
     const table = await locator.evaluateAll(readRows, request);

@@ -7,7 +7,8 @@ import { onPage, type PageStep } from '../run/step.ts';
 import type * as steps from '../steps/acting.ts';
 import type { Args, Target } from '../steps/shapes.ts';
 import { type DomElement, PASSWORD_FIELD } from './dom.ts';
-import { describe, invalid, locate, requireTarget } from './target.ts';
+import { choose } from './input.ts';
+import { describe, invalid, locate, matchNow, poll, requireTarget } from './target.ts';
 
 /** A password or a secret is kept without its value. */
 type Field = Target & { value?: string | number | boolean };
@@ -46,19 +47,48 @@ function inspect(element: DomElement, password: string): { kind: string; isPassw
   return { kind: isToggle ? 'toggle' : element.localName, isPassword: element.matches(password), lasting };
 }
 
+/** Runs in the page. Whether this is a box that the page hides or covers, and draws in its label instead. */
+function isDrawnByLabel([box, other]: DomElement[]): boolean {
+  if (!box || other || !box.matches('input:is([type=checkbox], [type=radio]):enabled')) return false;
+  const isOnTop = (element: DomElement): boolean => {
+    element.scrollIntoViewIfNeeded();
+    const [{ x = -1, y = -1, width = 0, height = 0 } = {}] = element.getClientRects();
+    return element.contains(element.ownerDocument.elementFromPoint(x + width / 2, y + height / 2));
+  };
+  return !isOnTop(box) && [...(box.labels ?? [])].some(isOnTop);
+}
+
+async function locateField(step: PageStep, target: Target): Promise<Locator> {
+  // A ref is there now or never.
+  if (target.ref !== undefined) return locate(step, target);
+  const match = await poll(step, async () => {
+    const shown = await matchNow(step.tab, target);
+    const hidden = shown ? undefined : await matchNow(step.tab, target, { hidden: true });
+    return (await hidden?.locator.evaluateAll(isDrawnByLabel).catch(() => false)) ? hidden : shown;
+  });
+  return match?.count === 1 ? match.locator : locate(step, target);
+}
+
+async function setBox(step: PageStep, box: Locator, isOn: boolean): Promise<void> {
+  // A click on the label itself might follow a link in it.
+  if ((await box.evaluateAll(isDrawnByLabel)) && (await box.isChecked(step.limits)) !== isOn)
+    await box.dispatchEvent('click', {}, step.limits);
+  await box.setChecked(isOn, step.limits);
+}
+
 function setValue(step: PageStep, element: Locator, kind: string, field: Field): Promise<unknown> {
   const value = String(field.value);
-  if (kind === 'select') return element.selectOption(value, step.limits);
+  if (kind === 'select') return choose(step, element, [value]);
   if (kind !== 'toggle') return element.fill(value, step.limits);
   if (!/^(true|false|yes|no|on|off)$/i.test(value))
     throw invalid(`The box at ${describe(requireTarget(field))} takes true or false.`);
-  return element.setChecked(/^(true|yes|on)$/i.test(value), step.limits);
+  return setBox(step, element, /^(true|yes|on)$/i.test(value));
 }
 
 async function fillOne(step: PageStep, field: Field): Promise<Filled> {
   const target = requireTarget(field);
   step.refuseDialog();
-  const element = await locate(step, target);
+  const element = await locateField(step, target);
   const value = String(field.value);
   const { kind, isPassword, lasting } = await element.evaluate(inspect, PASSWORD_FIELD, step.limits);
   await step.act(async () => setValue(step, element, kind, field));

@@ -1,10 +1,12 @@
 import type { Locator } from 'playwright-core';
-import { parseDuration, type StepContext } from '../../../engine/contract/index.ts';
+import { brief, messageOf, parseDuration, type StepContext, StepError } from '../../../engine/contract/index.ts';
 import { onPage, type PageStep } from '../run/step.ts';
 import type * as steps from '../steps/acting.ts';
 import type { Args, Target } from '../steps/shapes.ts';
 import { aimAt, aimAtOnce, fieldAtOnce, quickClick } from './quick.ts';
 import { centreOf, invalid, locate, pointOf, requireTarget, spotOf, targetOf } from './target.ts';
+
+const OPTIONS_SHOWN = 20;
 
 type Clicking = Pick<Args<typeof steps.clickInput>, 'button' | 'count'>;
 
@@ -62,13 +64,24 @@ export function type(
   });
 }
 
+/** Chooses by value or text. Options may arrive late, so a wrong one is known only once the time is up. */
+export function choose(step: PageStep, list: Locator, values: string[]): Promise<string[]> {
+  return list.selectOption(values, step.limits).catch(async (error) => {
+    if (!/did not find some options/.test(messageOf(error))) throw error;
+    const options = await list.locator('option').allTextContents();
+    const shown = options.slice(0, OPTIONS_SHOWN).map((text) => brief(text.trim()));
+    const more = options.length > OPTIONS_SHOWN ? ', and more' : '';
+    throw new StepError('not_found', `The list has no such option. It has: ${shown.join(', ')}${more}.`);
+  });
+}
+
 export function select(args: Args<typeof steps.selectInput>, context: StepContext) {
   const target = requireTarget(args);
   return onPage(context, { needs: 'page', timeout: args.timeout }, async (step) => {
     const field = await locate(step, target);
     let selected: string[] = [];
     await step.act(async () => {
-      selected = await field.selectOption([args.value].flat().map(String), step.limits);
+      selected = await choose(step, field, [args.value].flat().map(String));
     });
     return { selected };
   });

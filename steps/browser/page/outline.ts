@@ -1,8 +1,10 @@
 import type { Frame } from 'playwright-core';
+import { settleOf } from '../config.ts';
 import type { PageStep } from '../run/step.ts';
 import { HIDDEN } from '../session/passwords.ts';
 import type { Tab } from '../session/tab.ts';
 import { elementsOfRef } from './refs.ts';
+import { filled } from './settle.ts';
 import { poll, refText } from './target.ts';
 import { type Line, type Walked, walk } from './walk.ts';
 
@@ -33,7 +35,9 @@ async function linesOf(tab: Tab, frame: Frame, depth: number): Promise<Placed[]>
   const known = tab.framed.find((one) => one.frame === frame);
   const counter = known ?? { frame, nextRef: 1 };
   if (!known) tab.framed.push(counter);
-  const { next, lines }: Walked = JSON.parse(await frame.evaluate<string>(walk(counter.nextRef)));
+  const script = walk(counter.nextRef);
+  const read = frame === tab.page.mainFrame() ? await tab.read(script) : undefined;
+  const { next, lines }: Walked = JSON.parse(String(read ?? (await frame.evaluate(script))));
   counter.nextRef = next;
   const number = tab.framed.indexOf(counter);
   const own = lines.map((line) => Object.assign(line, { depth: line.depth + depth, frame: number }));
@@ -61,6 +65,8 @@ async function steadyLines(step: PageStep): Promise<Placed[]> {
 /** The page as roles, names and texts, through frames and open shadow roots, without passwords or secrets. */
 export async function outlineOf(step: PageStep): Promise<Entry[]> {
   const { tab, context } = step;
+  step.allow(settleOf(context));
+  await filled(tab, settleOf(context));
   const lines = await steadyLines(step);
   for (const { password } of lines) if (password) tab.session.passwords.learn(password);
   // Masking comes before any quoting or cutting, after which a secret would no longer be recognised.

@@ -10,6 +10,30 @@ const START_MS = 1000;
 
 type Limits = { timeout: number; signal: AbortSignal };
 
+const endOf = (request: Request): Promise<unknown> =>
+  request
+    .response()
+    .then((response) => response?.finished())
+    .catch(() => {});
+
+/**
+ * Many pages fetch their content after they have loaded, so a read first waits for the requests that are under way.
+ * It waits `ms` at most, and not for a request that is older, since a stream or a long poll does not end.
+ */
+export async function filled(tab: Tab, ms: number): Promise<void> {
+  const end = Date.now() + ms;
+  const awaited = new Set<Request>();
+  while (Date.now() < end) {
+    const young = [...tab.fetches].filter(([request, since]) => !awaited.has(request) && since + ms > Date.now());
+    if (young.length === 0) return;
+    for (const [request] of young) awaited.add(request);
+    await Promise.all(
+      young.map(([request, since]) => within(Math.max(Math.min(since + ms, end) - Date.now(), 0), endOf(request))),
+    );
+    await within(START_MS, (await tab.devtools).send('Runtime.evaluate', NEXT_TASK));
+  }
+}
+
 /** Resolves once the tab is loading no new document. */
 export async function arrived(tab: Tab, { timeout, signal }: Limits): Promise<void> {
   if (tab.isLoading) await unlessAborted(once(tab, 'arrived', { signal }), AbortSignal.timeout(timeout));
@@ -34,13 +58,7 @@ export async function settled(
   });
   const onRequest = (request: Request): void => {
     if (request.isNavigationRequest()) start();
-    if (!tab.isMain(request) && FETCHES.includes(request.resourceType()))
-      fetches.push(
-        request
-          .response()
-          .then((response) => response?.finished())
-          .catch(() => {}),
-      );
+    if (!tab.isMain(request) && FETCHES.includes(request.resourceType())) fetches.push(endOf(request));
   };
   const onAsked = ({ url, disposition }: { url: string; disposition: string }): void => {
     isAsked ||= disposition === 'currentTab' && url.startsWith('http');

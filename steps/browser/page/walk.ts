@@ -41,6 +41,12 @@ type Tools = typeof TOOLS & { roleOf: typeof roleOf; labelOf: typeof labelOf; st
 /** Runs in the page. What is drawn, through slots and open shadow roots, without the elements that only style text. */
 function treeOf(document: DomDocument, tools: Tools): Node['parts'] {
   const view = document.defaultView;
+  // A field's own `labels` searches the whole document each time.
+  const labels = new Map<DomElement | null | undefined, DomElement[]>();
+  const noteLabels = (root: Pick<DomElement, 'querySelectorAll'>): void => {
+    for (const label of root.querySelectorAll('label'))
+      labels.set(label.control, [...(labels.get(label.control) ?? []), label]);
+  };
   const textIn = (parts: Node['parts']): string =>
     parts
       .map((part) => (typeof part === 'string' ? part : part.isMute ? '' : part.name || textIn(part.parts)))
@@ -50,9 +56,10 @@ function treeOf(document: DomDocument, tools: Tools): Node['parts'] {
     visit(label, parts, { isShown: true, isPointer: true, isLabel: true });
     return label.checkVisibility() ? textIn(parts) : (label.textContent ?? '');
   };
-  const childrenOf = (element: DomElement): Iterable<DomElement> => {
+  const childrenOf = (element: DomElement, { isLabel }: Around): Iterable<DomElement> => {
     if (element.localName === 'details' && !element.open) return element.querySelectorAll(':scope > summary');
     if (/^(textarea|iframe|noscript|video|audio)$/.test(element.localName)) return [];
+    if (element.shadowRoot && !isLabel) noteLabels(element.shadowRoot);
     const assigned = element.localName === 'slot' ? element.assignedNodes?.() : [];
     return assigned?.length ? assigned : (element.shadowRoot ?? element).childNodes;
   };
@@ -76,17 +83,20 @@ function treeOf(document: DomDocument, tools: Tools): Node['parts'] {
     const isEditor = element.contentEditable === 'true' || element.contentEditable === 'plaintext-only';
     const isClicked = (here.isPointer && !around.isPointer) || element.localName === 'summary';
     const isControl = isField || isEditor || isClicked || tools.pressed.includes(role);
-    const name = here.isShown ? tools.labelOf(element, around.isLabel ? () => '' : textOf).trim() : '';
+    const name = here.isShown
+      ? tools.labelOf(element, labels.get(element) ?? [], around.isLabel ? () => '' : textOf).trim()
+      : '';
     const gap = display.startsWith('inline') && element.localName !== 'br' ? '' : ' ';
     const isMute = element.getAttribute('aria-hidden') === 'true';
     const isNode =
       here.isShown && (role !== 'generic' || isControl || isMute || name !== '' || !/^(inline|contents)/.test(display));
     const node: Node = { element, role, name, isControl, isMute, parts: isNode ? [] : into };
     into.push(gap);
-    if (contentVisibility !== 'hidden') for (const child of childrenOf(element)) visit(child, node.parts, here);
+    if (contentVisibility !== 'hidden') for (const child of childrenOf(element, here)) visit(child, node.parts, here);
     if (isNode && (role !== 'generic' || isControl)) node.name ||= nameIn(node);
     into.push(...(isNode ? [node, gap] : [gap]));
   }
+  noteLabels(document.documentElement);
   const top: Node['parts'] = [];
   visit(document.documentElement, top, { isShown: true, isPointer: false, isLabel: false });
   return top;

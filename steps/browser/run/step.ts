@@ -9,7 +9,7 @@ import { type Driver, drivers, isAlive, type Lane, noPage, pageLost } from './dr
 const GRACE_MS = 3000;
 
 /** What a step needs of the page that it finds. */
-export type Needs =
+type Needs =
   /** Any tab, a new one if need be. */
   | 'tab'
   /** As `history` once there has been a page, and as `tab` before. */
@@ -127,8 +127,7 @@ export class PageStep {
   }
 }
 
-const OBSTACLE =
-  /<.*> .*intercepts pointer events|element is (not \w+|outside of the viewport)|did not find some options/g;
+const OBSTACLE = /<.*> .*intercepts pointer events|element is (not \w+|outside of the viewport)/g;
 
 function explain(error: unknown, step: PageStep): StepError {
   const { tab } = step;

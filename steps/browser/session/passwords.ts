@@ -25,7 +25,7 @@ const WATCHER = `{
 type Password = { value: string; name: string };
 
 const asForm = (text: string): string => new URLSearchParams({ _: text }).toString().slice(2);
-const literal = (text: string): string => text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&');
+export const literal = (text: string): string => text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&');
 
 /** As a page shows it, as a form or a script puts it in a URL, and inside a URL that a redirect has put in another. */
 function spellings(value: string): string[] {

@@ -8,6 +8,7 @@ import { Turns, within } from './turns.ts';
 const TITLE_MS = 5000;
 const ERROR_PAGE_MS = 2000;
 const DIALOG_CHARS = 2000;
+const FETCHES_KEPT = 100;
 
 export const isWeb = (url: string): boolean => /^https?:/.test(url);
 
@@ -39,6 +40,8 @@ export class Tab extends EventEmitter<{ dialog: []; arrived: []; request: [Reque
   readonly inputs = new Turns();
   /** The frames that have given refs. A frame's numbers go on from document to document, so an old ref finds nothing. */
   readonly framed: { frame: Frame; nextRef: number }[];
+  /** The latest requests of its scripts that have not ended, with when each began. */
+  readonly fetches = new Map<Request, number>();
   opener: Tab | undefined;
   /** A `confirm` or `prompt` that has no answer yet. */
   dialog: Dialog | undefined;
@@ -77,13 +80,8 @@ export class Tab extends EventEmitter<{ dialog: []; arrived: []; request: [Reque
       this.#arrive();
     });
     page.on('close', () => this.#arrive());
-    page.on('request', (request) => {
-      if (this.isMain(request)) {
-        this.#method = request.method();
-        this.#loading = request;
-      }
-      this.emit('request', request);
-    });
+    page.on('request', (request) => this.#onRequest(request));
+    page.on('requestfinished', (request) => this.fetches.delete(request));
     page.on('response', (response) => {
       if (this.isMain(response.request())) this.status = response.status();
     });
@@ -106,7 +104,19 @@ export class Tab extends EventEmitter<{ dialog: []; arrived: []; request: [Reque
     return request.isNavigationRequest() && !request.serviceWorker() && request.frame() === this.page.mainFrame();
   }
 
+  #onRequest(request: Request): void {
+    if (this.isMain(request)) {
+      this.#method = request.method();
+      this.#loading = request;
+      this.fetches.clear();
+    } else if (['fetch', 'xhr'].includes(request.resourceType())) this.fetches.set(request, Date.now());
+    const [oldest] = this.fetches.keys();
+    if (oldest && this.fetches.size > FETCHES_KEPT) this.fetches.delete(oldest);
+    this.emit('request', request);
+  }
+
   #onFailed(request: Request): void {
+    this.fetches.delete(request);
     const reason = request.failure()?.errorText ?? '';
     if (!this.isMain(request)) return;
     // A download and a reply with no content end this way, and leave the page as it is.
