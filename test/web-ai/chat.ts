@@ -95,7 +95,7 @@ export async function typeConsent(project: TestProject, site: string, reply = 'y
   return started.done;
 }
 
-export const nameOf = (chat: ChatSite) => (chat.settings.layout === 'arena' ? 'arena' : 'chatgpt');
+const nameOf = (chat: ChatSite) => (chat.settings.layout === 'arena' ? 'arena' : 'chatgpt');
 
 /** A project in which both shipped sites lead to this server. `site` is more YAML for their files. */
 export function projectFor(chat: ChatSite, executable: string, { files = {}, config = {}, site = '', env = {} } = {}) {

@@ -35,7 +35,7 @@ export const initGit = ({ dir }: TestProject) => must('git', ['init', '-q', '-b'
 export const CITATION = { file: 'src/cart.mjs', symbol: 'cartTotal()', quote: 'sum  +  item.price' };
 export const FIX = { title: 'Count the quantity', change: 'Multiply the price by the quantity.', cites: [CITATION] };
 
-export const packetIdIn = (text: string) => /packet_id: (\S+)/.exec(text)?.[1];
+const packetIdIn = (text: string) => /packet_id: (\S+)/.exec(text)?.[1];
 
 export function resultFor(request: string, proposals: unknown[] = [FIX], more = {}) {
   const lists = { assumptions: [], evidence_used: ['The sum.'], tests: ['touch executed'], risks: [], unknowns: [] };
