@@ -79,7 +79,7 @@ export function portablePath(store: Store, run: RunRow, path: string): string {
   return `{elsewhere}/${sha256(path).slice(0, 16)}`;
 }
 
-function stepReceipt(store: Store, run: RunRow, entry: Entry, output: Json | undefined): StepReceipt {
+function stepReceipt(store: Store, run: RunRow, entry: Entry, outputHash: string | undefined): StepReceipt {
   return {
     path: entry.path,
     action: entry.action ?? '',
@@ -88,7 +88,7 @@ function stepReceipt(store: Store, run: RunRow, entry: Entry, output: Json | und
     started_at: isoTime(entry.startedAt),
     ended_at: isoTime(entry.endedAt),
     input_sha256: hashOfArguments(entry.args),
-    output_sha256: output === undefined ? undefined : hashOfValue(output),
+    output_sha256: outputHash,
     error: entry.error?.code,
     tokens: entry.tokens,
     artifacts: entry.artifacts?.map(({ path, mediaType, bytes, sha256 }) => ({
@@ -129,8 +129,8 @@ function attestations(entries: readonly Entry[]): Receipt['attested'] {
 export function receiptOf(store: Store, run: RunRow): Receipt {
   const journal = store.entries(run);
   const entries = journal.all();
-  // One at a time, since all outputs together may not fit in memory.
-  const outputOf = ({ path }: Entry): Json | undefined => journal.get(path)?.output;
+  const hashes = new Map<string, string>();
+  for (const [path, output] of journal.outputs()) hashes.set(path, hashOfValue(output));
   const error = errorOf(run);
   const body: Omit<Receipt, 'sha256'> = {
     receipt: RECEIPT_VERSION,
@@ -145,8 +145,10 @@ export function receiptOf(store: Store, run: RunRow): Receipt {
     inputs_sha256: hashOfValue(store.shownInputs(run)),
     outputs_sha256: hashOfValue(store.loadValue(run.id, run.outputs)),
     tokens: entries.reduce((sum, { tokens = 0 }) => sum + tokens, 0),
-    steps: entries.filter(isShown).map((entry) => stepReceipt(store, run, entry, outputOf(entry))),
-    approvals: entries.filter(({ kind }) => kind === 'person').map((entry) => approvalReceipt(entry, outputOf(entry))),
+    steps: entries.filter(isShown).map((entry) => stepReceipt(store, run, entry, hashes.get(entry.path))),
+    approvals: entries
+      .filter(({ kind }) => kind === 'person')
+      .map((entry) => approvalReceipt(entry, journal.get(entry.path)?.output)),
     attested: attestations(entries),
   };
   return { ...body, sha256: hashOfValue(body) };

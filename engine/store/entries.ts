@@ -1,4 +1,5 @@
 import type { Entry, LogLine } from '../run/journal.ts';
+import type { Json } from '../values/json.ts';
 import { loadValue, storeValue } from './blobs.ts';
 import type { Database } from './database.ts';
 
@@ -47,6 +48,17 @@ export class Entries {
       since,
     );
     return rows.map((row) => this.#parse(row, outputs));
+  }
+
+  /** Each output with its path, a page at a time, since all of them together may not fit in memory. */
+  *outputs(): Generator<[string, Json]> {
+    const sql =
+      'SELECT path, output FROM journal WHERE run = ? AND path > ? AND output NOT NULL ORDER BY path LIMIT 1000';
+    for (let after: string | undefined = ''; after !== undefined; ) {
+      const rows: { path: string; output: string }[] = this.#db.all(sql, this.#run, after);
+      for (const { path, output } of rows) yield [path, loadValue(this.#blobs, output)];
+      after = rows.at(-1)?.path;
+    }
   }
 
   /** The questions that no person has answered yet. */

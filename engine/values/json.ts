@@ -50,9 +50,13 @@ export function parseExact(text: string): Json {
 
 /** JSON with sorted keys: equal values give equal text. */
 export function canonical(value: unknown): string {
-  const sorted = (_key: string, item: unknown): unknown =>
-    isObject(item) ? Object.fromEntries(Object.entries(item).sort(([a], [b]) => (a < b ? -1 : 1))) : item;
-  return JSON.stringify(value ?? null, sorted);
+  if (Array.isArray(value)) return `[${value.map(canonical).join()}]`;
+  if (!isObject(value) || typeof value.toJSON === 'function') return JSON.stringify(value ?? null);
+  const keys = Object.keys(value).filter((key) => value[key] !== undefined);
+  return `{${keys
+    .sort()
+    .map((key) => `${JSON.stringify(key)}:${canonical(value[key])}`)
+    .join()}}`;
 }
 
 export function formatPointer(pointer: Pointer): string {

@@ -48,7 +48,7 @@ const wallOf = ({ year = 0, month = 1, day = 1, hour = 0, minute = 0, second = 0
 /** Making one costs fifty times as much as using it. */
 const clocks = new Map<string, Intl.DateTimeFormat>();
 
-function clockIn(timeZone: string): Intl.DateTimeFormat {
+export function clockIn(timeZone: string): Intl.DateTimeFormat {
   const [year, month, day, hour, minute, second] = Array<'numeric'>(6).fill('numeric');
   try {
     const options = { timeZone, hourCycle: 'h23', year, month, day, hour, minute, second } as const;

@@ -1,6 +1,7 @@
 import type { Schema } from '../../contract/schema.ts';
 import type { TypeScope } from '../../expression/check/scope.ts';
 import { typeOfSchema } from '../../expression/check/types.ts';
+import { clockIn } from '../../expression/runtime/time-pattern.ts';
 import { OPEN, secretName, splitTemplate } from '../../expression/split.ts';
 import { parseDuration } from '../../values/duration.ts';
 import { messageOf } from '../../values/errors.ts';
@@ -26,7 +27,7 @@ const DEDUPE_FOR = '7d';
 async function checkSchedule(unit: Unit, at: Pointer, trigger: Pick<PlanTrigger, 'value' | 'options'>): Promise<void> {
   const { timezone } = trigger.options;
   try {
-    if (typeof timezone === 'string') new Intl.DateTimeFormat('en', { timeZone: timezone });
+    if (typeof timezone === 'string') clockIn(timezone);
   } catch {
     const advice = suggest(String(timezone), Intl.supportedValuesOf('timeZone')).replace(
       / Choose.*/,
