@@ -15,6 +15,7 @@ import {
   text,
 } from '../../engine/contract/index.ts';
 import { shellCommand } from '../../engine/contract/shell.ts';
+import { untrustedEnv } from '../../engine/contract/untrusted.ts';
 
 const QUOTED_LINES = 10;
 
@@ -24,6 +25,9 @@ const options = {
   env: mapping('Variables to add. The rest of the environment is inherited, without its secrets.', scalar('A value.')),
   cwd: filePath('The working folder. The default is the project folder.'),
   stdin: text('Text for standard input. Use it for anything large.'),
+  untrusted: flag(
+    'For code that others wrote. It inherits only basic variables such as PATH, and what it leaves running is ended. This is no sandbox.',
+  ),
 };
 
 const output = object({
@@ -46,7 +50,8 @@ async function runCommand(
   const result = await context.exec(command, {
     cwd: args.cwd,
     stdin: args.stdin,
-    env: mapValues(args.env ?? {}, String),
+    env: { ...(args.untrusted && untrustedEnv(context)), ...mapValues(args.env ?? {}, String) },
+    endLeftovers: args.untrusted,
   });
   if (args.check && result.exitCode !== 0) {
     // Masked before it is cut, so that the cut cannot leave half a secret.

@@ -1,5 +1,6 @@
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
+import { isAlive } from '../../engine/system/alive.ts';
 import { workflow } from '../support/project.ts';
 
 test('outside text arrives unchanged through argv, env and stdin', async () => {
@@ -73,6 +74,20 @@ test('a process left in the background does not hold the step', async () => {
     'timeout: 20s\nsteps: [{ id: a, shell: "sleep 30 & echo $!" }, { exec: [sh, -c, kill $0, "${{ steps.a.stdout }}"] }]',
   );
   assert.is((await project.run('w')).status, 'succeeded');
+});
+
+test('an untrusted command inherits only basic variables, and leaves nothing running', async () => {
+  const script = 'sleep 30 & echo "$! [$LANG $GIVEN $DATABASE_URL $https_proxy]"';
+  const project = workflow(
+    JSON.stringify({
+      steps: [{ id: 'a', shell: { script, untrusted: true, env: { GIVEN: 'given' } } }],
+      outputs: { said: '${{ steps.a.stdout }}' },
+    }),
+    {},
+    { DATABASE_URL: 'postgres://127.0.0.1/shop', https_proxy: 'me:word@127.0.0.1:1' },
+  );
+  const { said } = (await project.run('w')).outputs;
+  assert.equal([said.replace(/^\d+ /, ''), isAlive(Number.parseInt(said, 10))], ['[C.UTF-8 given  ]', false]);
 });
 
 test('NUL and unpaired characters survive the store', async () => {
