@@ -2,12 +2,17 @@ import { relative, resolve } from 'node:path';
 import { Readable, Writable } from 'node:stream';
 import { setTimeout as pause } from 'node:timers/promises';
 import * as acp from '@agentclientprotocol/sdk';
+import * as v from 'valibot';
 import { messageOf, type StepContext } from '../../engine/contract/index.ts';
 import { type AgentLaunch, agentFailure } from './agent-launch.ts';
+import { type Meter, meterFor } from './agent-usage.ts';
 import { type LineLog, lineLog } from './lines.ts';
 
 /** How long an agent has to wind down after `session/cancel`, before its processes are ended. */
 const CANCEL_GRACE_MS = 300;
+
+/** The protocol has this field only in draft, so the SDK's types lack it. */
+const withUsage = v.object({ usage: v.object({ totalTokens: v.number() }) });
 
 /** Nobody is there to ask. A call is allowed this once, unless it names a file outside the folder. */
 function permit(
@@ -28,6 +33,7 @@ async function converse(
   stream: acp.Stream,
   { cwd, signal }: AgentLaunch,
   log: LineLog,
+  meter: Meter,
 ): Promise<{ stopReason: string; text: string }> {
   const { agent, client } = acp.methods;
   // What it says after its last tool call is its answer.
@@ -40,7 +46,7 @@ async function converse(
       said.push('');
       log.flush();
       log.write(`> ${update.title}\n`);
-    }
+    } else if (update.sessionUpdate === 'usage_update') meter.inContext(update.used);
   };
   const stopReason = await acp
     .client({ name: 'tidegate' })
@@ -50,14 +56,17 @@ async function converse(
       await peer.request(agent.initialize, { protocolVersion: acp.PROTOCOL_VERSION, clientCapabilities: {} });
       const { sessionId } = await peer.request(agent.session.new, { cwd, mcpServers: [] });
       signal.addEventListener('abort', () => peer.notify(agent.session.cancel, { sessionId }).catch(() => {}));
-      return (await peer.request(agent.session.prompt, { sessionId, prompt: [{ type: 'text', text: task }] }))
-        .stopReason;
+      const answer = await peer.request(agent.session.prompt, { sessionId, prompt: [{ type: 'text', text: task }] });
+      if (v.is(withUsage, answer)) meter.total(answer.usage.totalTokens);
+      return answer.stopReason;
     });
   return { stopReason, text: said.findLast((text) => text.trim() !== '') ?? '' };
 }
 
 export async function runAcpAgent(task: string, launch: AgentLaunch, context: StepContext): Promise<string> {
-  const { command, cwd, env, signal } = launch;
+  const { command, cwd, env } = launch;
+  const meter = meterFor(context);
+  const signal = AbortSignal.any([launch.signal, meter.spent]);
   const { child, close } = await context.spawn(command, { cwd, env });
   const [messages, errors] = [lineLog(context), lineLog(context)];
   let stderr = '';
@@ -78,7 +87,7 @@ export async function runAcpAgent(task: string, launch: AgentLaunch, context: St
       Writable.toWeb(child.stdin),
       Readable.toWeb(child.stdout) as ReadableStream<Uint8Array>,
     );
-    result = await converse(task, stream, launch, messages);
+    result = await converse(task, stream, { ...launch, signal }, messages, meter);
   } catch (error) {
     cause = messageOf(error);
   } finally {
@@ -88,6 +97,7 @@ export async function runAcpAgent(task: string, launch: AgentLaunch, context: St
     messages.flush();
     errors.flush();
   }
+  meter.spent.throwIfAborted();
   if (!result) throw agentFailure(`failed (${cause})`, stderr, context);
   if (result.stopReason !== 'end_turn')
     throw agentFailure(`stopped early (${result.stopReason})`, result.text, context);

@@ -7,6 +7,7 @@ import {
   type StepContext,
   StepError,
 } from '../../engine/contract/index.ts';
+import { untrustedEnv } from '../../engine/contract/untrusted.ts';
 import { agentSection } from './config.ts';
 import { endpointOf, KEY_NAME } from './endpoint.ts';
 
@@ -57,13 +58,13 @@ async function ownGitConfig(context: StepContext): Promise<string> {
   return file;
 }
 
-/** Tokens are already gone from what a child inherits. This also cuts git, gh and glab off from stored logins. */
+/** Where agents keep their own settings and login, and which endpoint they ask. */
+const AGENT_SETTINGS = ['DSH_\\w+', '\\w+_BASE_URL', 'XDG_(CONFIG|DATA|CACHE)_HOME', 'CODEX_HOME', 'CLAUDE_CONFIG_DIR'];
+
 export async function agentEnvironment(context: StepContext): Promise<SpawnOptions['env']> {
-  const nothing = join(context.runDir(), 'no-login');
   return {
-    ...{ SSH_AUTH_SOCK: undefined, SSH_ASKPASS: undefined, GIT_ASKPASS: undefined },
-    ...{ GIT_CONFIG_PARAMETERS: "'credential.helper='", GIT_SSH_COMMAND: 'false', GIT_TERMINAL_PROMPT: '0' },
-    ...{ GH_CONFIG_DIR: nothing, GLAB_CONFIG_DIR: nothing, GIT_CONFIG_GLOBAL: await ownGitConfig(context) },
+    ...untrustedEnv(context, AGENT_SETTINGS),
+    GIT_CONFIG_GLOBAL: await ownGitConfig(context),
     ...(await modelVariables(context)),
     ...(await context.reveal(context.config(agentSection).env)),
   };

@@ -31,6 +31,7 @@ export async function runAgent(args: Infer<typeof agentInput>, context: StepCont
     throw new StepError('not_found', `The folder ${cwd} does not exist. Check "cwd".`);
   const data = args.data === undefined ? undefined : frame(args.data);
   const task = [args.prompt.trim(), data?.rule, data?.blocks].filter(Boolean).join('\n\n');
+  context.spend(0);
   const { timeout } = context.config(agentSection);
   return (await withinDeadline('agent', timeout, context, (signal) => handOver(task, cwd, signal, context))).trim();
 }

@@ -13,6 +13,15 @@ async function prompt({ params: { sessionId, prompt }, client: peer }) {
   const say = (text) => update({ sessionUpdate: 'agent_message_chunk', content: { type: 'text', text } });
   const [word] = prompt[0].text.split(/\s/);
   if (word === 'refuse') return { stopReason: 'refusal' };
+  const fill = (used) => update({ sessionUpdate: 'usage_update', used, size: 100_000 });
+  if (word === 'spend') {
+    await fill(100);
+    return { stopReason: 'end_turn', usage: { totalTokens: 600, inputTokens: 550, outputTokens: 50 } };
+  }
+  if (word === 'loop') {
+    for (const used of [500, 500, 900, 200, 400]) await fill(used);
+    return new Promise(() => {});
+  }
   if (word === 'crash') {
     console.error('Out of memory');
     process.exit(1);

@@ -86,6 +86,22 @@ test('an ACP agent that refuses fails the step', async () => {
   assert.match((await setUp('acp').run('w', 'task=refuse')).error.message, 'stopped early (refusal)');
 });
 
+function budgeted(...tasks: string[]) {
+  const project = setUp('acp', { timeout: '40s' });
+  const steps = tasks.map((prompt) => ({ 'ai.agent': { prompt, cwd: 'work' } }));
+  project.write({ 'workflows/w.yml': JSON.stringify({ budget: { tokens: 1000 }, steps }) });
+  return project.run('w');
+}
+
+test('the tokens that an ACP agent reports count once against the budget', async () => {
+  assert.match((await budgeted('spend', 'spend')).error?.message, 'used 1200 tokens');
+});
+
+test('an ACP agent is stopped in the middle of its task when the budget is spent', async () => {
+  const { error } = await budgeted('loop');
+  assert.equal([error.code, error.message.includes('used 1100 tokens')], ['budget', true]);
+});
+
 for (const kind of ['command', 'acp'] as const) {
   test(`${kind}: a crash fails the step with the agent's words`, async () => {
     const { error } = await setUp(kind).run('w', 'task=crash');
