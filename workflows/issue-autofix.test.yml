@@ -46,6 +46,27 @@ tests:
     config: *config
     expect: { status: filtered }
 
+  - name: with no labels listed, a label such as spam starts nothing
+    event: { <<: *labeled, label: spam }
+    config: &no_labels
+      repos:
+        acme/shop: { path: ../shop, test: npm test }
+    expect: { status: filtered }
+
+  - name: with no labels listed, the label autofix starts a run
+    event: *labeled
+    config: *no_labels
+    stubs: *stubs
+    expect:
+      outputs: { outcome: pull_request }
+
+  - name: with no labels listed, an issue by someone who may push needs none
+    event: { <<: *labeled, type: issue.opened, label: "", issue: { <<: *issue, labels: [] } }
+    config: *no_labels
+    stubs: *stubs
+    expect:
+      outputs: { outcome: pull_request }
+
   - name: an event from a repository that is not listed starts nothing
     event: *labeled
     config: {}

@@ -36,11 +36,12 @@ inputs:
       - "{.gitmodules,.lfsconfig,.pre-commit-config.yaml,tidegate.yml,tidegate.yaml}"
 triggers:
   - forge: [issue.opened, issue.labeled]
-    # Only someone who could push a branch anyway may start an agent.
+    # Only someone who could push a branch anyway may start an agent. With no labels listed, their own new issue needs
+    # none, and a later label must be "autofix": marking a stranger's issue as spam must not hand it to the agent.
     if: >-
-      event.sender.can_write && event.repo in config.repos && (
-        size(config.repos[event.repo].labels) == 0 ||
-        (event.type == "issue.labeled" ? [event.label] : event.issue.labels)
+      event.sender.can_write && event.repo in config.repos && (size(config.repos[event.repo].labels) == 0
+        ? event.type == "issue.opened" || event.label.lower() == "autofix"
+        : (event.type == "issue.labeled" ? [event.label] : event.issue.labels)
           .exists(given, config.repos[event.repo].labels.exists(wanted, wanted.lower() == given.lower())))
     inputs:
       issue: ${{ event.issue.url }}
@@ -49,6 +50,7 @@ triggers:
 concurrency:
   key: ${{ inputs.issue }}
   overlap: skip
+budget: { tokens: 10000000 }
 steps:
   - id: issue
     forge.issue: ${{ inputs.issue }}
@@ -160,18 +162,13 @@ steps:
           <<: &without_logins
             cwd: ${{ steps.tree.dir }}
             check: false
+            untrusted: true
             env:
               CI: "true"
               HOME: ${{ run.dir }}/home
               USERPROFILE: ${{ run.dir }}/home
-              XDG_CONFIG_HOME: ${{ run.dir }}/home/.config
-              GH_CONFIG_DIR: ${{ run.dir }}/home/.config/gh
-              GLAB_CONFIG_DIR: ${{ run.dir }}/home/.config/glab
+              APPDATA: ${{ run.dir }}/home/AppData/Roaming
               GIT_CONFIG_GLOBAL: ${{ run.dir }}/home/.gitconfig
-              GIT_CONFIG_PARAMETERS: "'credential.helper='"
-              GIT_SSH_COMMAND: "false"
-              GIT_ASKPASS: ""
-              SSH_AUTH_SOCK: ""
       - id: test
         if: steps.?setup.ok.orValue(false)
         idempotent: true
@@ -197,11 +194,14 @@ steps:
       touched: >-
         ${{ steps.diff.files.map(f, f.path).filter(path,
           steps.task.protected.exists(p, path.lower().glob([p.lower(), p.lower() + "/**"]))) }}
-      # The agent's words must not close other issues.
+      # The agent's words must not close other issues, and what is posted must not say where the state is kept.
       summary: >-
-        ${{ steps.fix.agent.text.slice(0, 8000).replace("[masked:", "[hidden:")
+        ${{ steps.fix.agent.text.replace(steps.tree.dir, ".").replace(run.dir, "..").slice(0, 8000).replace("[masked:", "[hidden:")
           .replaceRegex('(?i)\\b(clos\\w+|fix\\w*|resolv\\w+|implement\\w*):?(\\s+(issues?\\s+)?\\S*(#|/issues/)\\d)', '$1 (see)$2') }}
-      evidence: "```text\n${{ steps.fix.result.output.replace('```', '` ` `') }}\n```"
+      evidence: |-
+        ```text
+        ${{ steps.fix.result.output.replace(steps.tree.dir, ".").replace(run.dir, "..").replace("```", "` ` `") }}
+        ```
   - id: verdict
     set:
       problem: >-

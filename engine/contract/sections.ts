@@ -25,9 +25,13 @@ export const repos = defineSection(
       path: text('The local checkout.', { role: 'path' }),
       setup: text('The command that installs what the tests need.', { default: '' }),
       test: text('The command that runs the tests.', { default: '' }),
-      labels: list('An issue needs one of these labels; an empty list takes every issue.', text('A label.'), {
-        default: [],
-      }),
+      labels: list(
+        'An issue needs one of these labels. With none listed, only the label autofix starts a run by being added.',
+        text('A label.'),
+        {
+          default: [],
+        },
+      ),
       protected: list('Further paths that a change must not touch.', text('A glob.'), { default: [] }),
       approve: flag('Asks a person before anything is pushed.', { default: false }),
     }),

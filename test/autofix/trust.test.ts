@@ -1,8 +1,10 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
+import { isAlive } from '../../engine/system/alive.ts';
 import { github } from '../forge/forges.ts';
 import { localServer } from '../support/http.ts';
+import { scratch } from '../support/project.ts';
 import { FIX, shop } from './shop.ts';
 
 const forge = await github();
@@ -34,6 +36,38 @@ test("the agent has the user's name from the global git config, but cannot read 
     [note('config').includes('Some One'), note('config').includes('stored'), readFileSync(file, 'utf8')],
     [true, false, config],
   );
+});
+
+test('the agent and the tests inherit no login under any name, and no path to the project or its state', async () => {
+  const env = {
+    DATABASE_URL: 'postgres://shop:private@127.0.0.1/shop',
+    GH_PAT: 'private',
+    KUBECONFIG: '/private/cluster',
+    PIP_INDEX_URL: 'http://me:private@127.0.0.1/simple',
+    OLDPWD: '/private',
+    JAVA_HOME: '/opt/java',
+  };
+  const { agent, open, fix, note, prs, project } = await shop(forge, { test: 'env' }, {}, env);
+  project.env.INIT_CWD = project.dir;
+  agent(`${FIX}; env > $NOTES/env; pwd`);
+  await fix(await open());
+  const [{ body }] = await prs();
+  for (const seen of [note('env'), body]) {
+    assert.match(seen, 'JAVA_HOME=/opt/java');
+    assert.not.match(seen, new RegExp(`=.*private|TIDEGATE_HOME|${project.dir}`));
+  }
+  assert.not.match(body, project.home);
+});
+
+test('what setup and the tests leave running is ended', async () => {
+  const pids = `${scratch()}/pids`;
+  const leave = `sleep 100 > /dev/null 2>&1 & echo $! >> '${pids}'`;
+  const { open, fix } = await shop(forge, { setup: leave, test: leave });
+  assert.is((await fix(await open())).status, 'succeeded');
+  const started = readFileSync(pids, 'utf8').trim().split('\n').map(Number);
+  const left = started.filter((pid) => isAlive(pid));
+  for (const pid of left) process.kill(pid);
+  assert.equal([started.length, left], [2, []]);
 });
 
 test('the token is not used with a global git config that was written during the run', async () => {
