@@ -62,6 +62,13 @@ test('in an organisation, a permission is worked out from the teams, and never g
   assert.equal(await writers(), ['root', 'dev', 'outsider']);
   await admit('bot', 'admin');
   assert.equal(await writers(), ['root', 'dev', 'outsider']);
+
+  // An owner sees into the teams that it is not in.
+  await team('releasers', 'write', 'read', 'outsider');
+  await forge.api('DELETE', '/repos/guild/shop/collaborators/outsider');
+  const teams: { id: number; name: string }[] = await forge.api('GET', '/orgs/guild/teams');
+  await join(Number(teams.find(({ name }) => name === 'Owners')?.id), 'bot');
+  assert.equal(await writers(), ['root', 'dev', 'outsider']);
 });
 
 test('a diff that is refused fails the step, and is not taken for an empty one', async () => {

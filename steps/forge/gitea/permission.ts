@@ -23,17 +23,20 @@ const writesCode = ({ permission, units_map }: Team): boolean =>
 const fetched = async (rest: Rest, path: string): Promise<unknown> =>
   (await rest.octokit.request({ method: 'GET', url: rest.repo.forge.api_url + path })).data;
 
-/** Undefined if we may not know. Only members get a true answer: an outsider is told that nobody is one. */
-async function isMember(rest: Rest, group: string, user: string, me: string): Promise<boolean | undefined> {
-  const finds = (name: string) =>
-    fetched(rest, `${group}/members/${encodeURIComponent(name)}`).then(
-      () => true,
-      (error: unknown) => {
-        if (!hasStatus(error, 303, 403, 404)) throw error;
-        return error.status === 404 ? false : undefined;
-      },
-    );
-  return (await finds(me)) ? finds(user) : undefined;
+/** Undefined where Gitea refuses to say. */
+function finds(rest: Rest, path: string): Promise<boolean | undefined> {
+  return fetched(rest, path).then(
+    () => true,
+    (error: unknown) => {
+      if (!hasStatus(error, 303, 403, 404)) throw error;
+      return error.status === 404 ? false : undefined;
+    },
+  );
+}
+
+/** An outsider is told that nobody is a member, so the answer counts only if `proof` shows that we may see inside. */
+async function isMember(rest: Rest, group: string, user: string, proof: string): Promise<boolean | undefined> {
+  return (await finds(rest, proof)) ? finds(rest, `${group}/members/${encodeURIComponent(user)}`) : undefined;
 }
 
 /** For a user who can be assigned, which the writers can, and also the members of a team that only reads. */
@@ -50,12 +53,13 @@ async function inOrganisation(
   const reading = teams.filter((team) => !writesCode(team));
   if (reading.length === 0) return 'write';
 
-  const me = read(login, await fetched(rest, '/user'));
-  const isIn = (some: Team[]) => Promise.all(some.map(({ id }) => isMember(rest, `/teams/${id}`, user, me)));
+  const isIn = (some: Team[]) =>
+    Promise.all(some.map(({ id }) => isMember(rest, `/teams/${id}`, user, `/teams/${id}/members?limit=1`)));
   const writing = teams.filter((team) => writesCode(team) && !(standing && team.permission === 'owner'));
   const asWriter = await isIn(writing);
   if (asWriter.includes(true)) return 'write';
-  const isInNoTeam = (await isMember(rest, `/orgs/${org}`, user, me)) === false;
+  const me = read(login, await fetched(rest, '/user'));
+  const isInNoTeam = (await isMember(rest, `/orgs/${org}`, user, `/orgs/${org}/members/${me}`)) === false;
   if (isInNoTeam || (await isIn(reading)).every((is) => is === false)) return 'write';
 
   const hidden = writing.filter((_, at) => asWriter[at] === undefined).map(({ name }) => `"${name}"`);
@@ -64,7 +68,7 @@ async function inOrganisation(
   if (hidden.length === 0 && !mayBeCollaborator) return 'read';
   const fix =
     hidden.length > 0
-      ? `Add the token's account to the team ${hidden.join(' and ')}.`
+      ? `Add the token's account to the team ${hidden.join(' and ')}, or make it an owner of ${org}.`
       : "Make the token's account an administrator of the repository.";
   throw new ForgeError(
     403,
