@@ -102,7 +102,11 @@ export async function chat(request: ModelRequest, context: StepContext, signal: 
   const client = new OpenAI({
     baseURL: endpoint.url,
     // Whatever is left unset here, the client takes from OPENAI_ variables that were meant for another service.
-    ...{ apiKey: endpoint.key ?? 'none', adminAPIKey: null, organization: null, project: null, logLevel: 'off' },
+    apiKey: endpoint.key ?? 'none',
+    adminAPIKey: null,
+    organization: null,
+    project: null,
+    logLevel: 'off',
     defaultHeaders: endpoint.key ? {} : { authorization: null },
     timeout: parseDuration(timeout),
     maxRetries: 3,

@@ -9,8 +9,12 @@ import { scratch, until } from '../support/project.ts';
 function hosted(services: Omit<Services, 'name'>, timeout = '1m') {
   const [logged, spent] = [[] as string[], [] as number[]];
   const context = {
-    ...{ services: { name: 'host', ...services }, projectDir: scratch(), signal: new AbortController().signal },
-    ...{ config: () => ({ timeout }), log: (text: string) => logged.push(text), spend: (n: number) => spent.push(n) },
+    services: { name: 'host', ...services },
+    projectDir: scratch(),
+    signal: new AbortController().signal,
+    config: () => ({ timeout }),
+    log: (text: string) => logged.push(text),
+    spend: (n: number) => spent.push(n),
   } as unknown as StepContext;
   return { context, logged, spent };
 }

@@ -40,7 +40,11 @@ export async function shop(forge: AnyForge, settings = {}, others = {}, env = {}
     forge.issue(name, { title: 'Sums are wrong', labels: ['autofix'], ...options }, as);
   const note = (file: string) => (existsSync(join(notes, file)) ? readFileSync(join(notes, file), 'utf8') : '');
   return {
-    ...{ ...made, checkout, agent, open, note },
+    ...made,
+    checkout,
+    agent,
+    open,
+    note,
     rounds: () => note('rounds').length,
     fix: ({ url }: { url: string }, ...more: string[]) => project.run('issue-autofix', `issue=${url}`, ...more),
     prs: async () => (await made.steps({ 'forge.prs': { repo: name, state: 'all' } }))[0].prs,

@@ -22,14 +22,15 @@ const forges = [
   entry('gitlab', `${first.url}/lab`, SIGNING),
 ];
 const context = {
-  ...{
-    stateDir: scratch(),
-    signal: new AbortController().signal,
-    subscribers: [{ workflow: 'w', value: [...EVENT_TYPES] }],
-  },
+  stateDir: scratch(),
+  signal: new AbortController().signal,
+  subscribers: [{ workflow: 'w', value: [...EVENT_TYPES] }],
   config: ({ key }: { key: string }) => (key === 'forges' ? forges : {}),
-  ...{ reveal: async (value: unknown) => value, secret: async () => undefined, exec: async () => ({ exitCode: 1 }) },
-  ...{ cursors: { get() {}, async set() {} }, report() {} },
+  reveal: async (value: unknown) => value,
+  secret: async () => undefined,
+  exec: async () => ({ exitCode: 1 }),
+  cursors: { get() {}, async set() {} },
+  report() {},
 };
 const fitsSchema = new Ajv({ strict: false }).compile(forgeTrigger.event ?? false);
 
@@ -60,17 +61,14 @@ const opened = examples
 
 test("every one of GitHub's example payloads gives the right event, or none", async () => {
   const expected: Record<string, string> = {
-    ...{
-      'pull_request.opened': 'pr.opened',
-      'pull_request.reopened': 'pr.reopened',
-      'pull_request.synchronize': 'pr.updated',
-    },
-    ...{
-      'pull_request.ready_for_review': 'pr.ready',
-      'pull_request.closed': 'pr.closed',
-      'issues.opened': 'issue.opened',
-    },
-    ...{ 'issues.labeled': 'issue.labeled', 'issue_comment.created': 'comment.created' },
+    'pull_request.opened': 'pr.opened',
+    'pull_request.reopened': 'pr.reopened',
+    'pull_request.synchronize': 'pr.updated',
+    'pull_request.ready_for_review': 'pr.ready',
+    'pull_request.closed': 'pr.closed',
+    'issues.opened': 'issue.opened',
+    'issues.labeled': 'issue.labeled',
+    'issue_comment.created': 'comment.created',
   };
   let count = 0;
   for (const { name, examples: payloads } of examples) {
@@ -152,22 +150,17 @@ const samples = process.env.TIDEGATE_TEST_GITLAB_SAMPLES;
 if (samples) {
   test("of GitLab's sample payloads, only new code or leaving draft updates a merge request", async () => {
     const expected: Record<string, string> = {
-      ...{
-        'merge-request-event': 'pr.opened',
-        'merge-request-event-subgroup': 'pr.opened',
-        merge_request: 'pr.opened',
-      },
-      ...{ 'merge-request-event-update-new-commit': 'pr.updated', 'merge-request-event-mark-as-ready': 'pr.ready' },
-      ...{
-        'merge-request-comment-event': 'comment.created',
-        'merge-request-comment-event-subgroup': 'comment.created',
-      },
-      ...{
-        note_issue: 'comment.created',
-        note_merge_request: 'comment.created',
-        issue: 'issue.opened,issue.labeled',
-        push: 'push',
-      },
+      'merge-request-event': 'pr.opened',
+      'merge-request-event-subgroup': 'pr.opened',
+      merge_request: 'pr.opened',
+      'merge-request-event-update-new-commit': 'pr.updated',
+      'merge-request-event-mark-as-ready': 'pr.ready',
+      'merge-request-comment-event': 'comment.created',
+      'merge-request-comment-event-subgroup': 'comment.created',
+      note_issue: 'comment.created',
+      note_merge_request: 'comment.created',
+      issue: 'issue.opened,issue.labeled',
+      push: 'push',
     };
     const files = readdirSync(samples, { recursive: true, encoding: 'utf8' }).filter((file) =>
       /^gitlab.*\.json$/.test(file),

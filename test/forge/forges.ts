@@ -18,7 +18,8 @@ async function fake<Fake extends Awaited<ReturnType<typeof startGitHub | typeof 
   const { world } = forge;
   const item = (repo: string, number: number, kind: Kind) => world.item(world.named(repo), number, kind);
   return {
-    ...{ ...forge, type },
+    ...forge,
+    type,
     /** Every review, line comment and comment on it. */
     async written(repo: string, number: number, kind: Kind = 'pr'): Promise<Written[]> {
       const { reviews, remarks } = item(repo, number, kind);
@@ -49,7 +50,9 @@ export async function gitea() {
   const proxy = await faultyProxy(real.url);
   const proxied = <T extends { url: string }>(made: T) => ({ ...made, url: made.url.replace(real.url, proxy.url) });
   return {
-    ...{ ...real, ...proxy, type: 'gitea' },
+    ...real,
+    ...proxy,
+    type: 'gitea',
     stop: () => Promise.all([real.stop(), proxy.stop()]),
     repo: (...given: Parameters<typeof real.repo>) => real.repo(...given).then(proxied),
     issue: (...given: Parameters<typeof real.issue>) => real.issue(...given).then(proxied),

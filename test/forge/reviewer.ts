@@ -12,12 +12,12 @@ export function flagBugs(asked: Asked) {
     return { json: { reason: 'Followed.', stands: !asked.user.includes('Title of BUG imagined') } };
   const findings = asked.user.split(/^(?=File ")/m).flatMap((file) =>
     [...file.matchAll(/^ *(\d+) \+ (BUG.*)/gm)].map(([, line, code]) => ({
-      ...{
-        path: /^File "(.*?)"/.exec(file)?.[1],
-        line: Number(line),
-        severity: code.includes('grave') ? 'high' : 'low',
-      },
-      ...{ title: `Title of ${code}`, body: 'Mend it.', failure: 'An empty cart gives NaN.' },
+      path: /^File "(.*?)"/.exec(file)?.[1],
+      line: Number(line),
+      severity: code.includes('grave') ? 'high' : 'low',
+      title: `Title of ${code}`,
+      body: 'Mend it.',
+      failure: 'An empty cart gives NaN.',
     })),
   );
   return { json: { findings } };

@@ -99,15 +99,17 @@ export class BareRepo {
   serve({ method, headers, bytes }: Received, rest: string): Reply {
     const [path, query = ''] = rest.split('?');
     const env = {
-      ...{
-        PATH: process.env.PATH,
-        HOME: this.dir,
-        GIT_PROJECT_ROOT: this.dir,
-        GIT_HTTP_EXPORT_ALL: '1',
-        REMOTE_USER: 'test',
-      },
-      ...{ REQUEST_METHOD: method, PATH_INFO: path, QUERY_STRING: query, CONTENT_TYPE: headers['content-type'] },
-      ...{ HTTP_CONTENT_ENCODING: headers['content-encoding'], GIT_PROTOCOL: String(headers['git-protocol'] ?? '') },
+      PATH: process.env.PATH,
+      HOME: this.dir,
+      GIT_PROJECT_ROOT: this.dir,
+      GIT_HTTP_EXPORT_ALL: '1',
+      REMOTE_USER: 'test',
+      REQUEST_METHOD: method,
+      PATH_INFO: path,
+      QUERY_STRING: query,
+      CONTENT_TYPE: headers['content-type'],
+      HTTP_CONTENT_ENCODING: headers['content-encoding'],
+      GIT_PROTOCOL: String(headers['git-protocol'] ?? ''),
     };
     const { stdout } = spawnSync('git', ['http-backend'], { env, input: bytes, maxBuffer: 2 ** 28 });
     const end = stdout.indexOf('\r\n\r\n');

@@ -154,19 +154,22 @@ export class World {
   open(repo: FakeRepo, sender: string, given: Partial<Item> & Pick<Item, 'kind'>): Item {
     const number = repo.items.filter(({ kind }) => this.#sharesNumbers || kind === given.kind).length + 1;
     const item: Item = {
-      ...{
-        number,
-        title: '',
-        body: '',
-        author: sender,
-        state: 'open',
-        draft: false,
-        labels: [],
-        head: '',
-        base: 'main',
-      },
-      ...{ sha: (given.head && repo.git.resolve(given.head)) ?? '', created: now(), updated: now() },
-      ...{ remarks: [], reviews: [], events: [], ...given },
+      number,
+      title: '',
+      body: '',
+      author: sender,
+      state: 'open',
+      draft: false,
+      labels: [],
+      head: '',
+      base: 'main',
+      sha: (given.head && repo.git.resolve(given.head)) ?? '',
+      created: now(),
+      updated: now(),
+      remarks: [],
+      reviews: [],
+      events: [],
+      ...given,
     };
     item.events = item.labels.map((label) => ({ id: this.id(), label, added: true, actor: sender, at: now() }));
     repo.items.push(item);
@@ -257,7 +260,11 @@ export async function startFake(world: World, dialect: Dialect) {
     async (name: string, number: number, label: string, as = 'root') =>
       world.relabel(world.named(name), world.item(world.named(name), number, 'issue'), as, label, added);
   return {
-    ...{ ...server, world, user, label: relabel(true), unlabel: relabel(false) },
+    ...server,
+    world,
+    user,
+    label: relabel(true),
+    unlabel: relabel(false),
     async repo(name: string, files: Changes = {}, members: Record<string, string> = {}, isPrivate = false) {
       const git = new BareRepo();
       if (Object.keys(files).length > 0) git.commit('main', files);

@@ -145,7 +145,12 @@ export async function startGitea() {
 
   await logIn('root');
   return {
-    ...{ url, stop, api, user, repo, commit },
+    url,
+    stop,
+    api,
+    user,
+    repo,
+    commit,
     issue: async (repo: string, { labels = [] as string[], title = 'An issue', body = '' } = {}, as = 'root') =>
       item(await api('POST', `/repos/${repo}/issues`, { title, body, labels: await labelIds(repo, labels) }, as)),
     pr: async (repo: string, head: string, { title = 'A change', body = '' } = {}, as = 'root') =>
@@ -157,7 +162,9 @@ export async function startGitea() {
     /** Sends every event that Tidegate reads to `target`, such as `http://127.0.0.1:PORT/hooks/gitea`. */
     hook: (repo: string, target: string, secret: string, type: 'json' | 'form' = 'json') =>
       api('POST', `/repos/${repo}/hooks`, {
-        ...{ type: 'gitea', active: true, events: ['push', 'issues', 'issue_comment', 'pull_request'] },
+        type: 'gitea',
+        active: true,
+        events: ['push', 'issues', 'issue_comment', 'pull_request'],
         config: { url: target, content_type: type, secret },
       }),
   };

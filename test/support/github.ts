@@ -40,54 +40,54 @@ export async function startGitHub() {
   const itemUrl = (repo: FakeRepo, { kind, number }: Item) =>
     `${world.url}/${repo.name}/${kind === 'pr' ? 'pull' : 'issues'}/${number}`;
   const repoJson = (repo: FakeRepo): Record<string, unknown> => ({
-    ...{ id: repo.id, full_name: repo.name, html_url: `${world.url}/${repo.name}`, private: repo.isPrivate },
-    ...{
-      description: null,
-      language: null,
-      license: null,
-      default_branch: 'main',
-      stargazers_count: 0,
-      pushed_at: '2027-01-01T00:00:00Z',
-    },
+    id: repo.id,
+    full_name: repo.name,
+    html_url: `${world.url}/${repo.name}`,
+    private: repo.isPrivate,
+    description: null,
+    language: null,
+    license: null,
+    default_branch: 'main',
+    stargazers_count: 0,
+    pushed_at: '2027-01-01T00:00:00Z',
     ...repo.extra,
   });
   const issueJson = (repo: FakeRepo, item: Item) => ({
-    ...{
-      number: item.number,
-      title: item.title,
-      body: item.body || null,
-      user: account(item.author),
-      html_url: itemUrl(repo, item),
-    },
-    ...{ state: item.state === 'open' ? 'open' : 'closed', labels: item.labels.map((name) => ({ name })) },
-    ...{
-      created_at: seconds(item.created),
-      updated_at: seconds(item.updated),
-      pull_request: item.kind === 'pr' ? {} : undefined,
-    },
+    number: item.number,
+    title: item.title,
+    body: item.body || null,
+    user: account(item.author),
+    html_url: itemUrl(repo, item),
+    state: item.state === 'open' ? 'open' : 'closed',
+    labels: item.labels.map((name) => ({ name })),
+    created_at: seconds(item.created),
+    updated_at: seconds(item.updated),
+    pull_request: item.kind === 'pr' ? {} : undefined,
   });
   const prJson = (repo: FakeRepo, item: Item) => ({
-    ...{
-      ...issueJson(repo, item),
-      draft: item.draft,
-      merged_at: item.state === 'merged' ? seconds(item.updated) : null,
-    },
+    ...issueJson(repo, item),
+    draft: item.draft,
+    merged_at: item.state === 'merged' ? seconds(item.updated) : null,
     head: { ref: item.head, sha: item.sha, repo: { id: repo.id } },
     base: { ref: item.base, sha: repo.git.resolve(item.base), repo: { id: repo.id } },
   });
   const remarkJson = (repo: FakeRepo, item: Item, { id, author, body, at, path, line, review }: Remark) => ({
-    ...{ id, body, path, line, user: account(author), created_at: seconds(at), pull_request_review_id: review },
+    id,
+    body,
+    path,
+    line,
+    user: account(author),
+    created_at: seconds(at),
+    pull_request_review_id: review,
     html_url: `${itemUrl(repo, item)}#issuecomment-${id}`,
   });
   const reviewJson = (repo: FakeRepo, item: Item, { id, author, body, at, commit, state }: Review) => ({
-    ...{
-      id,
-      body,
-      state,
-      user: account(author),
-      commit_id: commit,
-      submitted_at: state === 'PENDING' ? undefined : seconds(at),
-    },
+    id,
+    body,
+    state,
+    user: account(author),
+    commit_id: commit,
+    submitted_at: state === 'PENDING' ? undefined : seconds(at),
     html_url: `${itemUrl(repo, item)}#pullrequestreview-${id}`,
   });
 
@@ -172,7 +172,9 @@ export async function startGitHub() {
           files(number)
             .slice(0, rules.files)
             .map(({ path, oldPath, status, patch }, at) => ({
-              ...{ filename: path, status, patch: at < rules.patches ? patch?.replace(/\n$/, '') : undefined },
+              filename: path,
+              status,
+              patch: at < rules.patches ? patch?.replace(/\n$/, '') : undefined,
               previous_filename: status === 'renamed' ? oldPath : undefined,
             })),
         ),

@@ -28,34 +28,26 @@ export async function startGitLab() {
   const itemUrl = (repo: FakeRepo, { kind, number }: Item) =>
     `${world.url}/${repo.name}/-/${kind === 'pr' ? 'merge_requests' : 'issues'}/${number}`;
   const repoJson = (repo: FakeRepo) => ({
-    ...{
-      id: repo.id,
-      path_with_namespace: repo.name,
-      web_url: `${world.url}/${repo.name}`,
-      description: null,
-      star_count: 0,
-    },
-    ...{
-      default_branch: 'main',
-      visibility: repo.isPrivate ? 'private' : 'public',
-      last_activity_at: '2027-01-01T00:00:00.000Z',
-      ...repo.extra,
-    },
+    id: repo.id,
+    path_with_namespace: repo.name,
+    web_url: `${world.url}/${repo.name}`,
+    description: null,
+    star_count: 0,
+    default_branch: 'main',
+    visibility: repo.isPrivate ? 'private' : 'public',
+    last_activity_at: '2027-01-01T00:00:00.000Z',
+    ...repo.extra,
   });
   const itemJson = (repo: FakeRepo, item: Item) => ({
-    ...{
-      id: item.number + 9000,
-      iid: item.number,
-      title: item.title,
-      description: item.body || null,
-      labels: item.labels,
-    },
-    ...{
-      state: item.state === 'open' ? 'opened' : item.state,
-      author: account(item.author),
-      created_at: item.created,
-      updated_at: item.updated,
-    },
+    id: item.number + 9000,
+    iid: item.number,
+    title: item.title,
+    description: item.body || null,
+    labels: item.labels,
+    state: item.state === 'open' ? 'opened' : item.state,
+    author: account(item.author),
+    created_at: item.created,
+    updated_at: item.updated,
     ...(item.kind === 'pr' && {
       sha: item.sha,
       draft: item.draft,
@@ -66,7 +58,11 @@ export async function startGitLab() {
     }),
   });
   const noteJson = ({ id, author, body, at, path, line }: Remark) => ({
-    ...{ id, body, author: account(author), created_at: at, system: false },
+    id,
+    body,
+    author: account(author),
+    created_at: at,
+    system: false,
     position: path && { new_path: path, new_line: line },
   });
   const refsOf = ({ git }: FakeRepo, item: Item) => ({
@@ -206,8 +202,12 @@ export async function startGitLab() {
         const diffs = files(number)
           .slice(0, rules.unreadyReads > 0 ? 0 : rules.files)
           .map(({ path, oldPath, status, patch = '' }, at) => ({
-            ...{ old_path: oldPath, new_path: path, diff: at < rules.patches && patch.length < 200_000 ? patch : '' },
-            ...{ new_file: status === 'added', deleted_file: status === 'removed', renamed_file: status === 'renamed' },
+            old_path: oldPath,
+            new_path: path,
+            diff: at < rules.patches && patch.length < 200_000 ? patch : '',
+            new_file: status === 'added',
+            deleted_file: status === 'removed',
+            renamed_file: status === 'renamed',
           }));
         return world.page(diffs, call, 20);
       },

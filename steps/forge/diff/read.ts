@@ -134,7 +134,9 @@ export async function readDiff(args: Arguments, context: StepContext): Promise<O
   }
   let mergeBase: Promise<string | undefined> | undefined;
   await fill(output, await touched(wanted, target.client, args.since, pr.head), {
-    ...{ args, head: pr.head, mergeBase: () => (mergeBase ??= unless(WITHHELD, changes.mergeBase())) },
+    args,
+    head: pr.head,
+    mergeBase: () => (mergeBase ??= unless(WITHHELD, changes.mergeBase())),
     content: (path, commit) => unless(WITHHELD, contentOf(target, path, commit, LARGEST_FILE)),
   });
   if (changes.isCut)

@@ -49,7 +49,11 @@ export function restFor(repo: Repo, send: Send): Rest {
   }
 
   return {
-    ...{ repo, octokit, send, url, pages },
+    repo,
+    octokit,
+    send,
+    url,
+    pages,
     get: async (shape, path, query) =>
       read(shape, (await octokit.request({ method: 'GET', url: url(path, query) })).data),
     write: async (method, path, data) => (await octokit.request({ method, url: url(path), data })).data,

@@ -11,8 +11,14 @@ export const login = v.pipe(
 );
 
 const item = {
-  ...{ number: v.number(), title: words, body: words, state: words, user: login },
-  ...{ labels: many(v.object({ name: v.string() })), created_at: time, updated_at: time },
+  number: v.number(),
+  title: words,
+  body: words,
+  state: words,
+  user: login,
+  labels: many(v.object({ name: v.string() })),
+  created_at: time,
+  updated_at: time,
 };
 const side = v.object({ sha: words, ref: words, label: words, repo: v.nullish(v.object({ id: count })) });
 
@@ -30,22 +36,36 @@ export const prShape = v.object({
 export const commentShape = v.object({ id: v.number(), body: words, user: login, html_url: words, created_at: time });
 
 export const repoShape = v.object({
-  ...{ full_name: v.string(), description: words, default_branch: words, language: words, topics: many(v.string()) },
-  ...{ stargazers_count: count, stars_count: count, size: count, pushed_at: time, updated_at: time },
-  ...{
-    license: v.nullish(v.object({ spdx_id: words })),
-    licenses: many(v.string()),
-    archived: yes,
-    fork: yes,
-    private: yes,
-  },
+  full_name: v.string(),
+  description: words,
+  default_branch: words,
+  language: words,
+  topics: many(v.string()),
+  stargazers_count: count,
+  stars_count: count,
+  size: count,
+  pushed_at: time,
+  updated_at: time,
+  license: v.nullish(v.object({ spdx_id: words })),
+  licenses: many(v.string()),
+  archived: yes,
+  fork: yes,
+  private: yes,
 });
 
 export function repoFrom(forge: Forge, raw: v.InferOutput<typeof repoShape>): RepoRecord {
   const { full_name: name, description, default_branch, language, topics, archived, fork } = raw;
   const url = repoUrl({ forge, name });
   return {
-    ...{ url, name, description, clone_url: `${url}.git`, default_branch, language, topics, archived, fork },
+    url,
+    name,
+    description,
+    clone_url: `${url}.git`,
+    default_branch,
+    language,
+    topics,
+    archived,
+    fork,
     stars: raw.stargazers_count || raw.stars_count,
     license: raw.license?.spdx_id.replace('NOASSERTION', 'other') ?? raw.licenses.join(', '),
     last_activity: raw.pushed_at || raw.updated_at,
@@ -57,8 +77,15 @@ export function repoFrom(forge: Forge, raw: v.InferOutput<typeof repoShape>): Re
 export function issueFrom(repo: Repo, raw: v.InferOutput<typeof issueShape>): Issue {
   const { number, title, body, created_at, updated_at } = raw;
   return {
-    ...{ url: itemUrl(repo, 'issue', number), repo: repo.name, number, title, body, created_at, updated_at },
-    ...{ author: raw.user, labels: raw.labels.map(({ name }) => name) },
+    url: itemUrl(repo, 'issue', number),
+    repo: repo.name,
+    number,
+    title,
+    body,
+    created_at,
+    updated_at,
+    author: raw.user,
+    labels: raw.labels.map(({ name }) => name),
     state: raw.state === 'closed' ? 'closed' : 'open',
   };
 }

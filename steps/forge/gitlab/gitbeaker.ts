@@ -36,9 +36,15 @@ export function gitbeakerOver(forge: Forge, send: Send) {
   );
   const options = { host: forge.url, requesterFn, rateLimits: {} };
   return {
-    ...{ branches: new Branches(options), commits: new Commits(options), repositories: new Repositories(options) },
-    ...{ projects: new Projects(options), members: new ProjectMembers(options), users: new Users(options) },
-    ...{ issue: new Issues(options), pr: new MergeRequests(options), labelEvents: new IssueLabelEvents(options) },
+    branches: new Branches(options),
+    commits: new Commits(options),
+    repositories: new Repositories(options),
+    projects: new Projects(options),
+    members: new ProjectMembers(options),
+    users: new Users(options),
+    issue: new Issues(options),
+    pr: new MergeRequests(options),
+    labelEvents: new IssueLabelEvents(options),
     notes: { issue: new IssueNotes(options), pr: new MergeRequestNotes(options) },
   };
 }

@@ -22,26 +22,49 @@ export const labels = many(
 );
 
 export const issueShape = v.object({
-  ...{ iid: v.number(), title: words, description: words, state: words, labels },
-  ...{ author: username, author_id: count, created_at: time, updated_at: time },
+  iid: v.number(),
+  title: words,
+  description: words,
+  state: words,
+  labels,
+  author: username,
+  author_id: count,
+  created_at: time,
+  updated_at: time,
 });
 
 export const prShape = v.object({
   ...issueShape.entries,
-  ...{ draft: yes, work_in_progress: yes, sha: words, last_commit: v.nullish(v.object({ id: words })) },
-  ...{ source_branch: words, target_branch: words, source_project_id: count, target_project_id: count },
+  draft: yes,
+  work_in_progress: yes,
+  sha: words,
+  last_commit: v.nullish(v.object({ id: words })),
+  source_branch: words,
+  target_branch: words,
+  source_project_id: count,
+  target_project_id: count,
   changes_count: words,
   diff_refs: v.nullish(v.object({ base_sha: words, start_sha: words, head_sha: words })),
 });
 
 export const noteShape = v.object({
-  ...{ id: v.number(), body: words, author: username, system: yes, created_at: time },
+  id: v.number(),
+  body: words,
+  author: username,
+  system: yes,
+  created_at: time,
   position: v.nullish(v.object({ new_path: words })),
 });
 
 export const repoShape = v.object({
-  ...{ path_with_namespace: v.string(), description: words, default_branch: words, topics: many(v.string()) },
-  ...{ star_count: count, last_activity_at: time, archived: yes, visibility: words },
+  path_with_namespace: v.string(),
+  description: words,
+  default_branch: words,
+  topics: many(v.string()),
+  star_count: count,
+  last_activity_at: time,
+  archived: yes,
+  visibility: words,
   license: v.nullish(v.object({ key: words })),
   forked_from_project: v.nullish(v.unknown()),
 });
@@ -50,9 +73,20 @@ export function repoFrom(forge: Forge, raw: v.InferOutput<typeof repoShape>): Re
   const { path_with_namespace: name, description, default_branch, topics, archived } = raw;
   const url = repoUrl({ forge, name });
   return {
-    ...{ url, name, description, clone_url: `${url}.git`, default_branch, topics, archived, language: '', size_kb: 0 },
-    ...{ stars: raw.star_count, license: raw.license?.key ?? '', last_activity: raw.last_activity_at },
-    ...{ fork: Boolean(raw.forked_from_project), private: ['private', 'internal'].includes(raw.visibility) },
+    url,
+    name,
+    description,
+    clone_url: `${url}.git`,
+    default_branch,
+    topics,
+    archived,
+    language: '',
+    size_kb: 0,
+    stars: raw.star_count,
+    license: raw.license?.key ?? '',
+    last_activity: raw.last_activity_at,
+    fork: Boolean(raw.forked_from_project),
+    private: ['private', 'internal'].includes(raw.visibility),
   };
 }
 

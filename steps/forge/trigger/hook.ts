@@ -40,7 +40,9 @@ function sourceFor(repo: Repo, context: TriggerContext): Source {
   const caller = { ...context, signal: AbortSignal.any([context.signal, AbortSignal.timeout(ASKING_MS)]) };
   let connecting: Promise<Connection> | undefined;
   return {
-    ...{ repo, context, via: 'webhook' },
+    repo,
+    context,
+    via: 'webhook',
     ask(question) {
       connecting ??= connect(repo, caller);
       return connecting.then(question).catch((error: unknown) => {

@@ -85,9 +85,16 @@ export async function occurrenceOf(sighting: Traced, source: Source): Promise<Oc
     fetched ??
     (onPr ? { ...empty.pr, repo: repo.name, number: onPr, url: itemUrl(repo, 'pr', onPr) } : empty.pr);
   const event: ForgeEvent = {
-    ...{ type, forge: repo.forge.type, repo: repo.name, repo_url: repoUrl(repo), pr },
+    type,
+    forge: repo.forge.type,
+    repo: repo.name,
+    repo_url: repoUrl(repo),
+    pr,
     sender: { login: sender, can_write, bot: BOT.test(sender) },
-    ...{ issue: issue ?? empty.issue, label: label ?? '', comment: comment ?? empty.comment, push: push ?? empty.push },
+    issue: issue ?? empty.issue,
+    label: label ?? '',
+    comment: comment ?? empty.comment,
+    push: push ?? empty.push,
   };
   const title = `${type} ${repo.name}${push ? ` ${push.branch}` : `#${issue?.number ?? pr.number}`}`;
   return { event, key: keyOf(repo, sighting), title, via };
