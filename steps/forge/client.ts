@@ -69,6 +69,8 @@ export interface CodeClient {
   commit(ref: string): Promise<string | undefined>;
   /** The file's first bytes: at least `cap` of them, if it has that many. */
   bytes(path: string, commit: string, cap: number): Promise<Buffer | undefined>;
+  /** Whole files in one request, which needs a login. Any of them may be missing from the answer. */
+  several?(paths: readonly string[], commit: string): Promise<Map<string, Buffer>>;
   readmePath(commit: string): Promise<string | undefined>;
   /** The files below a folder, with their paths from the root. */
   tree(commit: string, folder: string): AsyncIterable<TreeFile>;
@@ -110,8 +112,8 @@ export interface PullClient {
   prs(filter: Filter): AsyncIterable<PullRequest>;
   pr(number: number): Promise<PullRequest>;
   openPr(request: { head: string; base: string; title: string; body: string; draft: boolean }): Promise<PullRequest>;
-  /** Undefined while the forge has not yet worked out the diff of this head. */
-  changes(pr: PullRequest): Promise<Changes | undefined>;
+  /** Undefined until the forge has the diff of this head. With `only`, the list may end once it has those. */
+  changes(pr: PullRequest, only?: readonly string[]): Promise<Changes | undefined>;
   notes(number: number, login: string): Promise<Note[]>;
   reviewing: Reviewing;
 }
@@ -134,6 +136,22 @@ export async function take<T>(
 }
 
 export const all = async <T>(items: AsyncIterable<T>): Promise<T[]> => (await take(items))[0];
+
+/** All of the files, or as many as it takes to have those in `only`. */
+export async function filesUpTo<T>(
+  files: AsyncIterable<T>,
+  pathOf: (file: T) => string,
+  only?: readonly string[],
+): Promise<T[]> {
+  const missing = new Set(only);
+  const taken: T[] = [];
+  for await (const file of files) {
+    taken.push(file);
+    missing.delete(pathOf(file));
+    if (only && missing.size === 0) break;
+  }
+  return taken;
+}
 
 /** Of the files at a repository's root, the one that a forge would show. */
 export function readmeAmong(paths: readonly string[]): string | undefined {

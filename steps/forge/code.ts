@@ -17,14 +17,7 @@ export interface Content {
 const TREE_READ_AHEAD = 2000;
 
 /** Other people's files come in any encoding and are cut anywhere, so bytes that fit none do not fail the read. */
-export async function contentOf(
-  { client }: Connection,
-  path: string,
-  commit: string,
-  cap: number,
-): Promise<Content | undefined> {
-  const bytes = await client.bytes(path, commit, cap + 1);
-  if (!bytes) return undefined;
+export function contentFrom(bytes: Buffer, cap: number): Content {
   const encoding = getBOMEncoding(bytes);
   const truncated = bytes.length > cap;
   if (!encoding && bytes.subarray(0, 8000).includes(0)) return { text: '', truncated, binary: true };
@@ -33,6 +26,16 @@ export async function contentOf(
     truncated,
     binary: false,
   };
+}
+
+export async function contentOf(
+  { client }: Connection,
+  path: string,
+  commit: string,
+  cap: number,
+): Promise<Content | undefined> {
+  const bytes = await client.bytes(path, commit, cap + 1);
+  return bytes && contentFrom(bytes, cap);
 }
 
 /** Empty for a repository with no commit. */

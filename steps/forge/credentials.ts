@@ -19,7 +19,7 @@ export function howToLogIn(forge: Forge): string {
   return {
     github: `Run "gh auth login --hostname ${host}", or make a token at ${forge.url}/settings/tokens and ${place}.`,
     gitlab: `Make a token with the scope "api" at ${forge.url}/-/user_settings/personal_access_tokens and ${place}.`,
-    gitea: `Make a token that may write repositories and issues and read the user at ${forge.url}/user/settings/applications, and ${place}.`,
+    gitea: `Make a token that may write repositories and issues and read the user and organisations at ${forge.url}/user/settings/applications, and ${place}.`,
   }[forge.type];
 }
 

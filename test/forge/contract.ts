@@ -119,6 +119,24 @@ function reading(forge: AnyForge) {
     });
   });
 
+  if (forge.type !== 'gitlab')
+    test('files are read many at a time, with the same result as on a server that cannot do that', async () => {
+      const version = (word: string) => ({
+        ...Object.fromEntries(['a', 'b', 'é "c" & +'].map((path) => [path, numbered(60, { 1: path, 30: word })])),
+        blob: Buffer.from(`\0${word}`),
+        latin: Buffer.from(numbered(60, { 20: 'café', 30: word }), 'latin1'),
+        long: numbered(60_000, { 59990: word }),
+      });
+      const { steps, propose } = await setUp(forge, version('old'));
+      const pr = await propose(version('new'));
+      const singles = () => forge.count(/^GET .*\/contents\/[ab]\?/);
+      const before = singles();
+      const [together] = await steps({ 'forge.diff': pr.url });
+      assert.equal([singles() - before, together.chunks[0].paths.length], [0, 5]);
+      forge.faults.refuse(/graphql|file-contents/, 404);
+      assert.equal([await steps({ 'forge.diff': pr.url }), singles() - before], [[together], 2]);
+    });
+
   test('with since, a diff holds only what is new, and all of it if that commit is gone', async () => {
     const { name, steps, propose } = await setUp(forge, { 'a.js': numbered(100) });
     const pr = await propose({ 'a.js': numbered(100, { 10: 'first' }), 'new.js': numbered(80), 'same.js': 'same\n' });

@@ -58,10 +58,18 @@ test('files that can no longer fit are not fetched', async () => {
   const all = (text: string) => Object.fromEntries(Array.from({ length: 80 }, (_, at) => [`f${at}`, text]));
   const { steps, propose } = await setUp(forge, all('old\n'));
   const pr = await propose(all(numbered(40)));
-  const before = forge.count(/contents/);
+  const before = forge.count(/contents|graphql/);
   const [{ chunks, skipped }] = await steps({ 'forge.diff': { pr: pr.url, chunk_size: 1000, max_chunks: 2 } });
   assert.equal([chunks.length, skipped.length], [2, 78]);
-  assert.ok(forge.count(/contents/) - before < 20);
+  assert.is(forge.count(/contents|graphql/) - before, 2);
+});
+
+test('a review lists the files only as far as its findings', async () => {
+  const { steps, propose } = await setUp(forge);
+  const pr = await propose(Object.fromEntries(Array.from({ length: 301 }, (_, at) => [`f${1000 + at}`, 'x\n'])));
+  const before = forge.count(/\/files/);
+  await steps({ 'forge.review': { pr: pr.url, findings: [finding('f1150', 1), finding('f1000', 1)] } });
+  assert.equal([anchors(await pr.written()), forge.count(/\/files/) - before], [['f1000:1', 'f1150:1'], 2]);
 });
 
 test('writes are a second apart, also those of parallel steps and after a refused one', async () => {

@@ -11,7 +11,7 @@ export function flagBugs(asked: Asked) {
   if (isRefuting(asked))
     return { json: { reason: 'Followed.', stands: !asked.user.includes('Title of BUG imagined') } };
   const findings = asked.user.split(/^(?=File ")/m).flatMap((file) =>
-    [...file.matchAll(/^ *(\d+) \+ (BUG.*)/gm)].map(([, line, code]) => ({
+    [...file.matchAll(/^ *(\d+) \+ (BUG.*)/gm)].map(([, line, code = '']) => ({
       path: /^File "(.*?)"/.exec(file)?.[1],
       line: Number(line),
       severity: code.includes('grave') ? 'high' : 'low',
@@ -52,8 +52,8 @@ export function reviewer(forge: AnyForge) {
       [anchors(await pr.written()), summaries(await pr.written()).length],
       [['cart.js:10', 'cart.js:80'], 2],
     );
-    assert.not.match(model.asked[0].user, '+ BUG one');
-    assert.match(model.asked[0].user, 'Title of BUG one');
+    assert.not.match(model.asked[0]?.user ?? '', '+ BUG one');
+    assert.match(model.asked[0]?.user ?? '', 'Title of BUG one');
     await server.kill();
   });
 

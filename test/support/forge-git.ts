@@ -53,6 +53,18 @@ export class BareRepo {
     return status === 0 ? stdout : undefined;
   }
 
+  /** The contents of objects named as `COMMIT:PATH`. */
+  blobs(names: string[]): (Buffer | undefined)[] {
+    let rest = this.#run(['cat-file', '--batch'], Buffer.from(`${names.join('\n')}\n`));
+    return names.map(() => {
+      const start = rest.indexOf('\n') + 1;
+      const size = /^\w+ blob (\d+)\n$/.exec(rest.toString('utf8', 0, start))?.[1];
+      const bytes = size === undefined ? undefined : rest.subarray(start, start + Number(size));
+      rest = rest.subarray(bytes ? start + bytes.length + 1 : start);
+      return bytes;
+    });
+  }
+
   tree(ref: string, isRecursive: boolean) {
     const lines = this.git('ls-tree', '-z', '-l', ...(isRecursive ? ['-r', '-t'] : []), ref).split('\0');
     return lines.filter(Boolean).map((line) => {

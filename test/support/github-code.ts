@@ -101,5 +101,17 @@ export function githubCode(world: World, rules: { tree: number }) {
     return { ...page, body: { total_count: items.length, incomplete_results: false, items: page.body } };
   }
 
-  return { codeRoutes, search };
+  /** The GraphQL query for the text of files. A long text is cut, and a binary file has none. */
+  function blobs({ json: { query, variables }, user }: Call) {
+    const { git } = world.visible(`${variables.owner}/${variables.name}`, user);
+    const asked = [...query.matchAll(/(\w+): object\(expression: \$(\w+)\) \{ \.\.\. on Blob \{ text byteSize \} \}/g)];
+    const contents = git.blobs(
+      asked.map(([, , name]) => found(query.includes(`$${name}: String!`) && variables[name], 400)),
+    );
+    const blob = (bytes?: Buffer) =>
+      bytes ? { byteSize: bytes.length, text: bytes.includes(0) ? null : bytes.toString('utf8', 0, 512_000) } : null;
+    return { repository: Object.fromEntries(asked.map(([, alias], at) => [alias, blob(contents[at])])) };
+  }
+
+  return { codeRoutes, search, blobs };
 }

@@ -16,7 +16,7 @@ export async function startGitHub() {
     appKey: undefined as KeyObject | undefined,
   };
   const { itemUrl, webhook } = githubJson(world);
-  const { codeRoutes, search } = githubCode(world, rules);
+  const { codeRoutes, search, blobs } = githubCode(world, rules);
   const { issueRoutes, pullRoutes } = githubTracker(world, rules);
 
   function appRoutes({ headers }: Call) {
@@ -47,7 +47,10 @@ export async function startGitHub() {
       ...appRoutes(call),
       'GET /user': () =>
         account(found(!found(user, 401).endsWith('[bot]') && user, 403, 'Resource not accessible by integration')),
-      'POST /api/graphql': () => ({ status: 200, body: { data: { viewer: { login: user } } } }),
+      'POST /api/graphql': () => ({
+        status: 200,
+        body: { data: call.json.query.includes('viewer') ? { viewer: { login: user } } : blobs(call) },
+      }),
       'GET /search/repositories': () => search(call),
       '\\w+ /repos/([^/]+/[^/]+).*': (name: string) => {
         const repo = world.visible(name, user);

@@ -318,7 +318,7 @@ export async function startGitLab() {
     const signature = createHmac('sha256', Buffer.from(secret.slice(6), 'base64'))
       .update(`${id}.${seconds}.${body}`)
       .digest('base64');
-    const proof = secret.startsWith('whsec_')
+    const proof: Record<string, string> = secret.startsWith('whsec_')
       ? { 'webhook-signature': `v1,${signature}` }
       : { 'x-gitlab-token': secret };
     return {

@@ -5,6 +5,7 @@ import { type Connection, connectTarget } from '../connect.ts';
 import type { diffInput, diffOutput } from '../review-steps.ts';
 import { unless } from '../transport.ts';
 import { type Chunk, longestLine, pack, piecesOf } from './chunks.ts';
+import { contentReader, LARGEST_FILE, type ReadContent, WITHHELD } from './contents.ts';
 import { compare, linesOf, ownChanges, type Row, rowsOf, widened } from './rows.ts';
 import { snapshot } from './snapshot.ts';
 import { hasGeneratedHeader, reasonByPath } from './unread.ts';
@@ -17,16 +18,13 @@ interface Reading {
   args: Arguments;
   head: string;
   mergeBase(): Promise<string | undefined>;
-  content(path: string, commit: string): Promise<Content | undefined>;
+  content: ReadContent;
 }
 
-export const LARGEST_FILE = 1_000_000;
 const AT_ONCE = 8;
 /** From this many files on, listing two trees is cheaper than reading two versions of each. */
 const MANY_FILES = 20;
 const FILES_PER_PAGE = 100;
-/** These say that the forge will not give one thing, as when it is too large. The rest can still be read. */
-const WITHHELD = [400, 406, 422];
 const PAST_LIMIT = 'past the size limit of a review';
 
 /** Where the forge withholds a patch, as it does for later files of a large diff, the two versions are compared here. */
@@ -50,18 +48,21 @@ async function changesSince(
   return before && !before.truncated ? compare(before.text, after.text) : undefined;
 }
 
+const isWholeInPatch = ({ status, patch }: FileChange, { since }: Arguments): boolean =>
+  status === 'added' && patch !== undefined && !since;
+
 /** The rows to show of a file, none if it has nothing new, or why it cannot be shown. */
 async function examine(file: FileChange, reading: Reading): Promise<Row[] | Skip> {
   const { args } = reading;
-  const { path, patch, status } = file;
-  const isWholeInPatch = status === 'added' && patch !== undefined && !args.since;
-  const after = isWholeInPatch ? undefined : await reading.content(path, reading.head);
+  const { path, status } = file;
+  const isWhole = isWholeInPatch(file, args);
+  const after = isWhole ? undefined : await reading.content(path, reading.head);
   if (after?.binary) return { path, reason: 'binary', gap: false };
   const recent = await changesSince(path, after, reading);
   if (recent?.length === 0) return [];
   const rows = await rowsFor(file, after, reading);
   if (!rows) return { path, reason: after ? 'too large' : 'not available', gap: true };
-  const lines = after ? linesOf(after.text) : isWholeInPatch ? rows.map(({ text }) => text) : undefined;
+  const lines = after ? linesOf(after.text) : isWhole ? rows.map(({ text }) => text) : undefined;
   if (!lines) return rows;
   if (args.skip_generated && hasGeneratedHeader(lines, rows, status === 'added'))
     return { path, reason: 'generated', gap: false };
@@ -133,11 +134,13 @@ export async function readDiff(args: Arguments, context: StepContext): Promise<O
     else if (file.patch !== '') wanted.push(file);
   }
   let mergeBase: Promise<string | undefined> | undefined;
-  await fill(output, await touched(wanted, target.client, args.since, pr.head), {
+  const files = await touched(wanted, target.client, args.since, pr.head);
+  const toRead = files.slice(0, args.max_files).flatMap((file) => (isWholeInPatch(file, args) ? [] : file.path));
+  await fill(output, files, {
     args,
     head: pr.head,
     mergeBase: () => (mergeBase ??= unless(WITHHELD, changes.mergeBase())),
-    content: (path, commit) => unless(WITHHELD, contentOf(target, path, commit, LARGEST_FILE)),
+    content: contentReader(target, toRead, context),
   });
   if (changes.isCut)
     skipped.push({ path: '…', reason: `the forge lists only ${changes.files.length} of the files`, gap: true });

@@ -10,11 +10,12 @@ export async function snapshot(
   client: Client,
   number: number,
   context: StepContext,
+  only?: readonly string[],
 ): Promise<{ pr: PullRequest; changes: Changes }> {
   const deadline = Date.now() + PATIENCE_MS;
   for (let wait = 200; ; wait = Math.min(2 * wait, 5000)) {
     const pr = await client.pr(number);
-    const changes = await client.changes(pr);
+    const changes = await client.changes(pr, only);
     if (changes && (await client.pr(number)).head === pr.head) return { pr, changes };
     if (Date.now() > deadline)
       throw new StepError(

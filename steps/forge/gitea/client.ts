@@ -23,6 +23,15 @@ const labelShape = v.object({ id: v.number(), name: v.string() });
 function code(rest: Rest): CodeClient {
   return {
     ...commonCode(rest, (path, ref) => rest.url(`/raw/${encodePath(path)}`, { ref })),
+    async several(files, ref) {
+      const shape = v.nullable(v.object({ path: v.string(), type: words, content: v.nullish(v.string()) }));
+      const found = await rest.get(many(shape), '/file-contents', { ref, body: JSON.stringify({ files }) });
+      return new Map(
+        found.flatMap((one) =>
+          one?.type === 'file' && one.content ? [[one.path, Buffer.from(one.content, 'base64')]] : [],
+        ),
+      );
+    },
     readmePath: async (commit) =>
       readmeAmong((await rest.get(treeShape, `/git/trees/${commit}`)).tree.map(({ path }) => path)),
     async *tree(commit) {

@@ -6,6 +6,7 @@ import {
   type Client,
   type CodeClient,
   type FileChange,
+  filesUpTo,
   type PullClient,
   type TrackerClient,
   type TreeFile,
@@ -46,9 +47,29 @@ async function* filesBelow(rest: Rest, sha: string, prefix: string, folder: stri
   }
 }
 
+async function several(rest: Rest, paths: readonly string[], commit: string): Promise<Map<string, Buffer>> {
+  const [owner, name] = rest.repo.name.split('/');
+  const declared = paths.map((_, at) => `$f${at}: String!`);
+  const fields = paths.map((_, at) => `f${at}: object(expression: $f${at}) { ... on Blob { text byteSize } }`);
+  const answer = await rest.octokit.graphql(
+    `query($owner: String!, $name: String!, ${declared.join(', ')}) { repository(owner: $owner, name: $name) { ${fields.join(' ')} } }`,
+    { owner, name, ...Object.fromEntries(paths.map((path, at) => [`f${at}`, `${commit}:${path}`])) },
+  );
+  const blob = v.nullable(v.object({ text: v.nullish(v.string()), byteSize: count }));
+  const { repository } = read(v.object({ repository: v.record(v.string(), blob) }), answer);
+  return new Map(
+    paths.flatMap((path, at) => {
+      const { text, byteSize } = repository[`f${at}`] ?? {};
+      // The size differs where the text was cut or is not UTF-8.
+      return typeof text === 'string' && Buffer.byteLength(text) === byteSize ? [[path, Buffer.from(text)]] : [];
+    }),
+  );
+}
+
 function code(rest: Rest): CodeClient {
   return {
     ...commonCode(rest, (path, ref) => rest.url(`/contents/${encodePath(path)}`, { ref })),
+    several: (paths, commit) => several(rest, paths, commit),
     readmePath: async (ref) =>
       (await unless([404], rest.get(v.object({ path: v.string() }), '/readme', { ref })))?.path,
     tree: (commit, folder) => filesBelow(rest, commit, '', folder),
@@ -124,9 +145,9 @@ function pulls(rest: Rest): Omit<PullClient, 'pr'> {
     prs: (filter) => pullsBy(rest, filter, { ...NEWEST_FIRST, head: filter.head && `${owner}:${filter.head}` }),
     openPr: async (request) => prFrom(rest.repo, read(prShape, await rest.write('POST', '/pulls', request))),
     // The list of files serves ten times as many as the diff itself, which is refused past 300.
-    async changes({ number, head }) {
+    async changes({ number, head }, only) {
       const [files, { base, changed_files }] = await Promise.all([
-        all(rest.pages(fileShape, `/pulls/${number}/files`)),
+        filesUpTo(rest.pages(fileShape, `/pulls/${number}/files`), ({ filename }) => filename, only),
         rest.get(prShape, `/pulls/${number}`),
       ]);
       const compared = v.object({ merge_base_commit: v.object({ sha: v.string() }) });

@@ -7,6 +7,7 @@ import {
   type CodeClient,
   type FileChange,
   type Filter,
+  filesUpTo,
   type PullClient,
   readmeAmong,
   type TrackerClient,
@@ -160,10 +161,11 @@ function pulls(repo: Repo, api: Gitbeaker): PullClient {
         repo,
         read(prShape, await api.pr.create(name, head, base, draft ? `Draft: ${title}` : title, { description: body })),
       ),
-    async changes({ number, head }) {
+    async changes({ number, head }, only) {
       const { diff_refs: refs, changes_count } = await show(number);
       if (refs?.head_sha !== head) return undefined;
-      const files = (await all(pages(diffShape, (paging) => api.pr.allDiffs(name, number, paging)))).map(changeFrom);
+      const diffs = pages(diffShape, (paging) => api.pr.allDiffs(name, number, paging));
+      const files = (await filesUpTo(diffs, ({ new_path }) => new_path, only)).map(changeFrom);
       if (files.length === 0 && Number.parseInt(changes_count, 10) > 0) return undefined;
       return { files, isCut: changes_count.endsWith('+'), mergeBase: async () => refs.base_sha };
     },

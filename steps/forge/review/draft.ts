@@ -4,7 +4,7 @@ import { fileUrl } from '../address.ts';
 import type { FileChange, Inline } from '../client.ts';
 import { contentOf } from '../code.ts';
 import type { Connection } from '../connect.ts';
-import { LARGEST_FILE } from '../diff/read.ts';
+import { LARGEST_FILE } from '../diff/contents.ts';
 import { linesOf, rowsOf } from '../diff/rows.ts';
 import { snapshot } from '../diff/snapshot.ts';
 import { digest } from '../markers.ts';
@@ -92,7 +92,12 @@ export async function draftFor(
   key: string,
   context: StepContext,
 ): Promise<Draft> {
-  const { pr, changes } = await snapshot(repo.client, repo.number, context);
+  const { pr, changes } = await snapshot(
+    repo.client,
+    repo.number,
+    context,
+    args.findings.map(({ path }) => path),
+  );
   const draft = { args, repo, pr, key, commit: args.commit ?? pr.head };
   const placed = new Map<Finding, Placed>();
   for (const path of new Set(args.findings.map((finding) => finding.path))) {
