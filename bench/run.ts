@@ -9,7 +9,9 @@ console.log(
   `Node ${process.versions.node} on ${process.platform}, ${cpus().length} cores of ${cpus()[0]?.model}, ${memory} GB`,
 );
 
-for (const part of named.length > 0 ? named : ['cli', 'server', 'browser', 'scale', 'interfaces', 'temporal']) {
+for (const part of named.length > 0
+  ? named
+  : ['cli', 'server', 'browser', 'scale', 'forge', 'interfaces', 'temporal']) {
   const script = fileURLToPath(new URL(`${part}.ts`, import.meta.url));
   if (spawnSync(process.execPath, ['--import', 'tsx', script], { stdio: 'inherit' }).status !== 0) process.exitCode = 1;
 }
