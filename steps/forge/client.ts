@@ -3,7 +3,7 @@ import type { Kind } from './address.ts';
 import type { Comment, Issue, PullRequest, RepoRecord } from './records.ts';
 
 export type Permission = 'admin' | 'write' | 'read' | 'none';
-export type Sort = 'best-match' | 'stars' | 'updated';
+type Sort = 'best-match' | 'stars' | 'updated';
 
 export interface Filter {
   state: 'open' | 'closed' | 'all';

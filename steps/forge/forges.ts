@@ -13,7 +13,7 @@ export interface Forge extends Entry {
   isConfigured: boolean;
 }
 
-export const PUBLIC_URLS: Partial<Record<ForgeType, string>> = {
+const PUBLIC_URLS: Partial<Record<ForgeType, string>> = {
   github: 'https://github.com',
   gitlab: 'https://gitlab.com',
 };

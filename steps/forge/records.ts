@@ -63,7 +63,7 @@ export const commentFields = {
 export const repoRecord = object(repoFields);
 export const issueRecord = object(issueFields);
 export const prRecord = object(prFields);
-export const commentRecord = object(commentFields);
+const commentRecord = object(commentFields);
 
 export type RepoRecord = Infer<typeof repoRecord>;
 export type Issue = Infer<typeof issueRecord>;

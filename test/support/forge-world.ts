@@ -15,7 +15,7 @@ export type Remark = {
   review?: number;
 };
 export type Review = { id: number; author: string; body: string; at: string; commit: string; state: string };
-export type LabelEvent = { id: number; label: string; added: boolean; actor: string; at: string };
+type LabelEvent = { id: number; label: string; added: boolean; actor: string; at: string };
 
 export interface Item {
   kind: 'pr' | 'issue';

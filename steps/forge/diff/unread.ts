@@ -30,7 +30,7 @@ const HEADER =
 const HEADER_LINES = 5;
 
 /** As in .gitignore, a glob with no slash inside matches in any folder, and one that names a folder covers its files. */
-export function matcher(globs: readonly string[]): (path: string) => boolean {
+function matcher(globs: readonly string[]): (path: string) => boolean {
   const patterns = globs.flatMap((glob) => {
     const bare = glob.replace(/\/$/, '');
     const rooted = bare.includes('/') ? bare.replace(/^\.?\//, '') : `**/${bare}`;

@@ -18,7 +18,7 @@ import {
   repoShape,
 } from './shapes.ts';
 
-export const reviewShape = v.object({
+const reviewShape = v.object({
   id: v.number(),
   user: login,
   body: words,

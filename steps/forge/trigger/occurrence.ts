@@ -31,10 +31,7 @@ function blank(schema: Schema): unknown {
     : structuredClone(schema.default);
 }
 
-export function keyOf(
-  repo: Repo,
-  { type, pr, issue, label = '', comment, push, history = [], addition }: Traced,
-): string {
+function keyOf(repo: Repo, { type, pr, issue, label = '', comment, push, history = [], addition }: Traced): string {
   const key = (): string => {
     if (comment) return `${type} ${repoUrl(repo)} ${comment.id}`;
     if (issue) return type === 'issue.opened' ? openingKey(issue) : labelKey(issue, addition, history, label);
