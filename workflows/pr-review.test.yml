@@ -4,7 +4,7 @@ tests:
     config: {}
     inputs: &inputs { pr: "https://github.com/acme/shop/pull/12" }
     stubs: &stubs
-      forge.pr: { output: { head: &head aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa, base_branch: main } }
+      forge.pr: { output: { head: &head aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa, base_branch: main, repo: acme/shop } }
       earlier: { output: {} }
       diff:
         output:
@@ -75,3 +75,30 @@ tests:
       now: { output: { head: bbbbbbb } }
     expect:
       calls: [{ step: post, times: 0 }]
+
+  - name: outsiders cannot start reviews without end
+    config: &two_a_day { workflows: { pr-review: { inputs: { daily_outside: 2 } } } }
+    now: 2027-01-31T09:00:00Z
+    event: &from_outside { type: pr.opened, pr: { url: "https://github.com/acme/shop/pull/12" } }
+    state: &used_up { acme/shop slot 1: "2027-01-31", acme/shop slot 2: "2027-01-31" }
+    stubs: *stubs
+    expect:
+      calls: [{ step: find, times: 0 }]
+
+  - name: the next day they can again
+    config: *two_a_day
+    now: 2027-02-01T09:00:00Z
+    event: *from_outside
+    state: *used_up
+    stubs: *stubs
+    expect:
+      calls: [{ step: post, times: 1 }]
+
+  - name: the team's pull requests have no such limit
+    config: *two_a_day
+    now: 2027-01-31T09:00:00Z
+    event: { <<: *from_outside, sender: { can_write: true } }
+    state: *used_up
+    stubs: *stubs
+    expect:
+      calls: [{ step: post, times: 1 }]

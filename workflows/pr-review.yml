@@ -31,6 +31,16 @@ inputs:
     type: integer
     minimum: 1
     default: 10
+  daily_outside:
+    description: How many reviews a day people without write access may start in one repository.
+    type: integer
+    minimum: 1
+    maximum: 1000
+    default: 30
+  outside:
+    description: Whether the event came from someone without write access.
+    type: boolean
+    default: false
 triggers:
   - forge:
       events: [pr.opened, pr.reopened, pr.updated, pr.ready]
@@ -38,7 +48,8 @@ triggers:
     if: event.pr.draft == false
     inputs:
       pr: ${{ event.pr.url }}
-  - mcp: {}
+      outside: ${{ !event.sender.can_write }}
+  - mcp: { hide: [daily_outside, outside] }
 concurrency:
   key: ${{ inputs.pr }}
   overlap: replace
@@ -62,6 +73,16 @@ steps:
       default: ${{ steps.earlier.last }}
   - if: steps.pr.head in steps.earlier.commits || steps.pr.head == steps.last.value
     stop: This commit has been reviewed.
+
+  # Anyone can open pull requests. A slot changes only for the first run that dates it, also among runs at once.
+  - id: allowance
+    if: inputs.outside
+    repeat: { max: "${{ inputs.daily_outside }}", until: steps.slot.changed, exhausted: continue }
+    steps:
+      - id: slot
+        state.set: { key: "${{ steps.pr.repo }} slot ${{ round }}", value: "${{ run.started_at.slice(0, 10) }}" }
+  - if: "!steps.?allowance.slot.changed.orValue(true)"
+    stop: Outsiders have started ${{ inputs.daily_outside }} reviews here today. Run this one by hand, or raise daily_outside.
 
   - id: diff
     forge.diff:
