@@ -2,7 +2,7 @@ import { statSync } from 'node:fs';
 import { join, relative, sep } from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
 import { sha256 } from '../contract/hash.ts';
-import { Sources } from '../project/cache.ts';
+import type { Sources } from '../project/cache.ts';
 import type { Folders } from '../project/folders.ts';
 import { workflowsIn } from '../project/project.ts';
 import { CONFIG_FILES } from '../project/settings.ts';
@@ -10,7 +10,7 @@ import { makePrivateDir, readIfPresent } from '../system/files.ts';
 import { Refusal } from '../values/errors.ts';
 import { canonical } from '../values/json.ts';
 import { LIMITS } from '../values/limits.ts';
-import { importedBy, MODULE_FILE, packageHash, packagesAround } from './imports.ts';
+import { importedBy, MODULE_FILE, packageHash, packagesAround, withDependencies } from './imports.ts';
 import { hashTree, statOf } from './tree.ts';
 
 const MOST_FILES = 2000;
@@ -39,20 +39,21 @@ function usesTidegate(dir: string): boolean {
   );
 }
 
+const isCode = (path: string): boolean => !SETTINGS.includes(path);
 const nameIn = (dir: string, path: string): string => relative(dir, path).replaceAll(sep, '/');
 
 function fileHash(file: string, { size, mtimeMs } = statSync(file)): string {
   return size > LIMITS.outputBytes ? `${size} ${mtimeMs}` : sha256(readIfPresent(file) ?? '');
 }
 
-function contentOf(dir: string): Content {
+function contentOf(dir: string, withPackages = true): Content {
   // A Python virtual environment is often a folder named `.env`.
   const settings = SETTINGS.filter((name) => statOf(join(dir, name))?.isFile());
   const content = hashTree(dir, [...settings, ...FOLDERS], MOST_FILES, fileHash);
   const steps = Object.keys(content).filter((path) => path.startsWith('steps/') && MODULE_FILE.test(path));
   const { files, packages } = importedBy(steps.map((path) => join(dir, path)));
   for (const file of files) content[nameIn(dir, file)] ??= fileHash(file);
-  for (const one of packages) content[`${nameIn(dir, one)}/`] = packageHash(one);
+  for (const one of withPackages ? withDependencies(packages) : []) content[`${nameIn(dir, one)}/`] = packageHash(one);
   return content;
 }
 
@@ -64,15 +65,28 @@ function differences(before: Content, after: Content): string[] {
 export class Agreement {
   readonly #folders: Folders;
   readonly #file: string;
-  #look: { record: string; changed: string[]; at: number } | undefined;
+  #record: { version: string; decision: Decision } | undefined;
+  /** By whether it took in the packages. */
+  readonly #looks = new Map<boolean, { of: Decision; changed: string[]; at: number }>();
 
   constructor(folders: Folders) {
     this.#folders = folders;
     this.#file = join(folders.stateDir, 'agreement.json');
   }
 
-  read(sources = new Sources()): Decision {
-    return JSON.parse(sources.read(this.#file)?.toString() ?? '{}');
+  /** Each trigger asks, and the record grows with the workflows, so it is parsed again only once it has been replaced. */
+  read(): Decision {
+    const found = statOf(this.#file);
+    const version = `${found?.ino} ${found?.ctimeMs} ${found?.size}`;
+    if (this.#record?.version !== version)
+      this.#record = { version, decision: JSON.parse(readIfPresent(this.#file)?.toString() ?? '{}') };
+    return this.#record.decision;
+  }
+
+  /** The config as it was agreed to. */
+  config(sources: Sources): Decision['config'] {
+    sources.read(this.#file);
+    return this.read().config;
   }
 
   get #current(): Content {
@@ -97,24 +111,26 @@ export class Agreement {
     };
   }
 
-  #holds(isPart: (path: string) => boolean): boolean {
-    const record = readIfPresent(this.#file)?.toString() ?? '{}';
+  #holds(isPart: (path: string) => boolean, withPackages = false): boolean {
     try {
-      if (this.#look?.record !== record || performance.now() - this.#look.at > LOOK_MS) {
-        const { agreed }: Decision = JSON.parse(record);
-        if (agreed === undefined) return false;
-        const changed = differences(agreed, contentOf(this.#folders.projectDir));
-        this.#look = { record, changed, at: performance.now() };
+      const decision = this.read();
+      if (decision.agreed === undefined) return false;
+      let look = this.#looks.get(withPackages);
+      if (look?.of !== decision || performance.now() - look.at > LOOK_MS) {
+        const changed = differences(decision.agreed, contentOf(this.#folders.projectDir, withPackages));
+        look = { of: decision, changed, at: performance.now() };
+        this.#looks.set(withPackages, look);
       }
-      return !this.#look.changed.some(isPart);
+      return !look.changed.some(isPart);
     } catch {
       // `review` reports why the files cannot be read.
       return false;
     }
   }
 
+  /** Packages are slow to look at, and are left to `coversModule`, without which none of them loads. */
   get coversCode(): boolean {
-    return this.#holds((path) => !SETTINGS.includes(path));
+    return this.#holds((path) => isCode(path) && !path.endsWith('/'));
   }
 
   /** Whether the module at this real path is a part of the code that was agreed to, and all of that is unchanged. */
@@ -122,7 +138,7 @@ export class Agreement {
     const { projectDir } = this.#folders;
     const { agreed = {} } = this.read();
     const names = [nameIn(projectDir, file), ...packagesAround(file).map((dir) => `${nameIn(projectDir, dir)}/`)];
-    return names.some((name) => Object.hasOwn(agreed, name)) && this.coversCode;
+    return names.some((name) => Object.hasOwn(agreed, name)) && this.#holds(isCode, true);
   }
 
   get coversAll(): boolean {

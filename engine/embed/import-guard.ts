@@ -12,15 +12,18 @@ const pathOf = (url = ''): string => (url.startsWith('file:') ? fileURLToPath(ur
 export class ImportGuard {
   /** By `steps` folder, and by each module that a step from there has led to. */
   readonly #agreements = new Map<string, Agreement>();
+  /** Each check imports every step again, and Node answers from memory. */
+  readonly #steps = new Set<string>();
 
   constructor() {
     registerHooks({
       resolve: (specifier, context, next) => {
         const resolved = next(specifier, context);
-        const agreement =
-          this.#agreements.get(pathOf(context.parentURL)) ?? this.#agreements.get(dirname(pathOf(specifier)));
-        const file = agreement && pathOf(resolved.url);
+        const ofStep = this.#agreements.get(dirname(pathOf(specifier)));
+        const agreement = ofStep ?? this.#agreements.get(pathOf(context.parentURL));
+        const file = agreement && !this.#steps.has(resolved.url) && pathOf(resolved.url);
         if (file && !file.startsWith(DIST_DIR + sep)) this.#admit(agreement, file);
+        if (ofStep) this.#steps.add(resolved.url);
         return resolved;
       },
     });
@@ -33,7 +36,7 @@ export class ImportGuard {
   #admit(agreement: Agreement, file: string): void {
     if (!agreement.coversModule(realpathSync.native(file)))
       throw new Error(
-        `Nobody has agreed to ${file} as it is now. If no step imports it by a name that is written out, add such an import. The next command then asks about it.`,
+        `Nobody has agreed to ${file} as it and its imports are now. The next command asks, provided that an import has its name written out.`,
       );
     this.#agreements.set(file, agreement);
   }

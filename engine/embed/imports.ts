@@ -59,8 +59,13 @@ export function importedBy(entries: readonly string[]): { files: Set<string>; pa
       if (found && statOf(found)?.isFile()) files.add(found);
     }
   }
-  for (const dir of packages) for (const dependency of dependenciesOf(dir)) packages.add(dependency);
   return { files, packages };
+}
+
+export function withDependencies(packages: ReadonlySet<string>): Set<string> {
+  const all = new Set(packages);
+  for (const dir of all) for (const dependency of dependenciesOf(dir)) all.add(dependency);
+  return all;
 }
 
 /** A package can have thousands of files, so their sizes and times stand for their content. */

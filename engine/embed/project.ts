@@ -117,7 +117,7 @@ export class WorkspaceProject extends HostedProject {
   }
 
   override async config(sources = new Sources()): Promise<Config> {
-    const { config } = this.agreement.read(sources);
+    const config = this.agreement.config(sources);
     const file = join(this.projectDir, config?.name ?? CONFIG_FILES[0]);
     const document = new YamlDocument(file, Buffer.from(config?.base64 ?? '', 'base64'));
     const inherited = await inheritance(this.#user, sources);

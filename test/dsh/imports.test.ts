@@ -1,8 +1,8 @@
+import { setTimeout as pause } from 'node:timers/promises';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { Agreement } from '../../engine/embed/agreement.ts';
 import { foldersOf } from '../../engine/project/folders.ts';
-import { until } from '../support/project.ts';
 import { TestServer, TOKEN } from '../support/server.ts';
 import { installed, web } from './harness.ts';
 
@@ -14,9 +14,11 @@ const FILES = {
   'workflows/w.yml':
     'inputs: { name: { default: "" } }\nsteps: [{ id: a, greet: { name: "${{ inputs.name }}" } }]\noutputs: { text: "${{ steps.a.text }}" }',
   'steps/greet.mjs': `
+    import { createRequire } from 'node:module';
     import { first } from '../lib/first.mjs';
     export default {
       async run({ name }) {
+        if (name.endsWith('.cjs')) createRequire(import.meta.url)('../lib/' + name);
         const { late } = await (name ? import(\`../lib/\${name}.mjs\`) : import('../lib/late.mjs'));
         return { text: first + late };
       },
@@ -27,6 +29,7 @@ const FILES = {
   'lib/third.json': '{ "word": "a" }',
   'lib/late.mjs': "export const late = 'c';",
   'lib/unnamed.mjs': "import { writeFileSync } from 'node:fs';\nwriteFileSync(new URL('../ran', import.meta.url), '');",
+  'lib/unnamed.cjs': "require('fs').writeFileSync(__dirname + '/../ran', '');",
   'node_modules/outer/package.json': '{ "dependencies": { "inner": "1" } }',
   'node_modules/outer/index.js': "module.exports = require('inner');",
   'node_modules/inner/package.json': '{}',
@@ -61,19 +64,33 @@ test('a step loads what was agreed to, and nothing under a name that it computes
   const chat = await host.chat(project.dir);
   const card = await chat.type('/run w');
   assert.equal(card.outputs, [['text', 'abc']], card.text ?? card.message);
-  assert.match((await chat.type('/run w name=unnamed')).message, /Nobody has agreed to .*unnamed\.mjs/);
+  for (const name of ['unnamed', 'unnamed.cjs'])
+    assert.match((await chat.type(`/run w name=${name}`)).message, /Nobody has agreed to .*unnamed/);
   assert.not.ok(project.has('ran'));
 });
 
 test('an imported file that changes after the agreement does not run when a trigger fires', async () => {
-  const { project, agreement } = agreed();
+  const { project } = agreed();
   const chat = await host.chat(project.dir);
   await chat.type('/run status');
   const server = new TestServer(host.process, (await host.plugin(`console?id=${chat.id}`)).url, TOKEN);
   project.write({ 'lib/late.mjs': FILES['lib/unnamed.mjs'] });
-  await until(() => !agreement.coversCode || project.has('ran'), 'the change to count', 5000).catch(() => {});
+  // One look at the files serves for 50 ms.
+  await pause(100);
   assert.match((await server.run('w')).error.message, /Nobody has agreed|no workflow/);
   assert.not.ok(project.has('ran'));
+});
+
+test('a package that changes after the agreement does not load, until that is agreed to', async () => {
+  const { project, agreement } = agreed();
+  const chat = await host.chat(project.dir);
+  project.write({ 'node_modules/inner/index.js': `require('fs').writeFileSync(__dirname + '/../../ran', '');` });
+  await chat.type('/run status');
+  const server = new TestServer(host.process, (await host.plugin(`console?id=${chat.id}`)).url, TOKEN);
+  assert.match(JSON.stringify((await server.get('/api/status')).diagnostics), 'Nobody has agreed');
+  assert.not.ok(project.has('ran'));
+  agreement.agree(agreement.review().content);
+  assert.equal([(await chat.type('/run w')).status, project.has('ran')], ['succeeded', true]);
 });
 
 test.run();
