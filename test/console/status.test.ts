@@ -11,7 +11,7 @@ test('a forge trigger is armed only while a forge has a webhook secret or is pol
   const server = await serve(project);
   await until(() => server.process.stdout.includes('triggers:'));
   assert.match(server.process.stdout, /not armed +w +forge +no forge has a webhook secret, and nothing is polled/);
-  assert.match(server.process.stdout, /screenshot-cleanup +mcp *\n/);
+  assert.match(server.process.stdout, /a model may call: .*screenshot-cleanup/);
   const statusWith = async (entry: string, name = 'w') => {
     project.write({ 'tidegate.yml': `forges: [{ type: gitea, url: "${forge.url}", ${entry} }]` });
     const { triggers } = (await server.api('POST', '/api/reload')).body;

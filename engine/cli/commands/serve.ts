@@ -24,12 +24,15 @@ function addressOf(text: string | undefined): Address | undefined {
 
 async function greeting({ service, guard, url, hooksUrl }: RunningServer): Promise<string> {
   const { triggers } = await statusOf(service);
-  const rows = triggers.map(({ workflow, kind, armed, detail, next }) => [
-    armed ? 'armed' : 'not armed',
-    workflow,
-    kind,
-    next ? `${detail}, next at ${next}` : detail,
-  ]);
+  const tools = new Set(triggers.filter(({ kind }) => kind === 'mcp').map(({ workflow }) => workflow));
+  const rows = triggers
+    .filter(({ kind }) => kind !== 'mcp')
+    .map(({ workflow, kind, armed, detail, next }) => [
+      armed ? 'armed' : 'not armed',
+      workflow,
+      kind,
+      next ? `${detail}, next at ${next}` : detail,
+    ]);
   const file = tokenFile(service.store.dir);
   return [
     `listening on ${url}`,
@@ -38,6 +41,7 @@ async function greeting({ service, guard, url, hooksUrl }: RunningServer): Promi
     ...(hooksUrl ? [`hooks only on ${hooksUrl}`] : []),
     `the token is in ${readIfPresent(file)?.toString().trim() === guard.token ? file : TOKEN_VARIABLE}`,
     rows.length > 0 ? `triggers:\n${indent(columns(rows))}` : 'no triggers',
+    ...(tools.size > 0 ? [`a model may call: ${[...tools].join(', ')}`] : []),
   ].join('\n');
 }
 
