@@ -49,7 +49,7 @@ export function logPrinter(write: (text: string) => void): (line: LogLine) => vo
   };
 }
 
-export function entryLine(entry: Entry): string {
+function entryLine(entry: Entry): string {
   const line =
     `${WORDS[entry.status].padEnd(11)} ${entry.path}${entry.name ? ` (${plain(entry.name)})` : ''}  ${detailOf(entry)}`.trimEnd();
   return entry.status === 'previewed' ? `${line}\n${indent(plain(entry.reason ?? ''), '    ')}` : line;

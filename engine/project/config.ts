@@ -1,9 +1,9 @@
-import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { secretReference } from '../expression/runtime/template.ts';
 import { secretName, splitTemplate } from '../expression/split.ts';
 import { explain } from '../schema/explain.ts';
 import { schemaAt } from '../schema/navigate.ts';
+import { expandHome } from '../system/files.ts';
 import { isObject, type JsonObject, mapStrings, mapValues, type Pointer, valueAt } from '../values/json.ts';
 import { Invalid, inOrder } from '../workflow/diagnostic.ts';
 import { YamlDocument } from '../workflow/yaml/document.ts';
@@ -76,10 +76,7 @@ export async function checkConfig(
       (at[0] === 'workflows' && at[2] === 'inputs');
     const checked = withSecrets(document, text, [...base, ...at], isExposed, secrets);
     if (schemaAt(schema, at).role !== 'path' || checked.includes('${{')) return checked;
-    return resolve(
-      project.projectDir,
-      checked.replace(/^\{state\}/, () => project.stateDir).replace(/^~(?=[\\/]|$)/, homedir),
-    );
+    return resolve(project.projectDir, expandHome(checked.replace(/^\{state\}/, () => project.stateDir)));
   }) as JsonObject;
   if (document.diagnostics.length > 0) throw new Invalid(inOrder(document.diagnostics));
   return {

@@ -112,7 +112,11 @@ export class Project implements Folders {
     const usual = join(this.workflowsDir, `${target}.yml`);
     const file = existsSync(usual) ? usual : this.workflows().get(target);
     if (file) return file;
-    throw new Refusal('not_found', `There is no workflow "${target}".${suggest(target, this.workflows().keys())}`);
+    const above = dirname(this.projectDir);
+    const advice = workflowsIn(join(above, 'workflows')).has(target)
+      ? ` It is in the project ${above}. Go there, or name it with --project.`
+      : suggest(target, this.workflows().keys());
+    throw new Refusal('not_found', `There is no workflow "${target}".${advice}`);
   }
 
   #planKey(file: string): string {

@@ -3,13 +3,13 @@ import type { StepInfo } from '../contract/step.ts';
 import { optionsOf, typesOf } from '../schema/navigate.ts';
 import { DURATION_PATTERN } from '../values/duration.ts';
 
-export interface FieldRow {
+interface FieldRow {
   name: string;
   type: string;
   description: string;
 }
 
-export function typeName(schema: Schema): string {
+function typeName(schema: Schema): string {
   if (schema.enum) return schema.enum.join(' | ');
   if (schema.pattern === DURATION_PATTERN) return 'duration';
   if (schema.role === 'schema') return 'JSON Schema';

@@ -26,7 +26,7 @@ export interface Config {
   secrets: string[];
 }
 
-export const vars = defineSection(
+const vars = defineSection(
   'vars',
   mapping('Values that expressions read as config.vars.', anything('Any value.'), { default: {} }),
 );

@@ -30,7 +30,7 @@ export function expected(schema: Schema): string {
   return [...new Set(choices)].join(' or ') || 'a value';
 }
 
-function pointerOf(error: ErrorObject, root: unknown): Pointer {
+export function pointerOf(error: ErrorObject, root: unknown): Pointer {
   const pointer: (string | number)[] = [];
   for (const part of error.instancePath.split('/').slice(1)) {
     const key = part.replaceAll('~1', '/').replaceAll('~0', '~');
@@ -45,7 +45,9 @@ function typeAdvice(schema: Schema, value: unknown): string {
   if (types.includes('string') && typeof value !== 'object') return ' Put it in quotes.';
   if (types.includes('boolean') && /^(yes|no|on|off)$/i.test(String(value))) return ' Write true or false.';
   if (schema.role === 'argv') return ' Write it like [git, status], or use "shell" for a command line.';
-  if (types.includes('array') && typeof value !== 'object') return ' Put it in [ ].';
+  if (types.includes('array') && typeof value !== 'object') return ' Write it like ["a", "b"].';
+  const [firstKey] = Object.keys(schema.properties ?? {});
+  if (types.includes('object') && typeof value !== 'object') return ` Write it like {"${firstKey ?? 'key'}": ...}.`;
   return '';
 }
 

@@ -1,4 +1,5 @@
 import { mkdirSync, readdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
+import { homedir } from 'node:os';
 import { dirname } from 'node:path';
 import { codeOf } from '../values/errors.ts';
 
@@ -18,6 +19,8 @@ export function readIfPresent(file: string): Buffer | undefined {
 export function listIfPresent(dir: string): string[] {
   return unlessAbsent(() => readdirSync(dir).sort()) ?? [];
 }
+
+export const expandHome = (path: string): string => path.replace(/^~(?=[\\/]|$)/, homedir);
 
 export function makePrivateDir(dir: string): string {
   mkdirSync(dir, { recursive: true, mode: 0o700 });

@@ -16,7 +16,7 @@ const stub = object(
       { description: 'Makes the step fail.' },
     ),
   },
-  { minProperties: 1, maxProperties: 1 },
+  { maxProperties: 1 },
 );
 
 const call = object(

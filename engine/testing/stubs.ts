@@ -44,7 +44,7 @@ export class Stubs {
     return all[Math.min(used, all.length - 1)];
   }
 
-  async #answer(step: AnyStep, call: StepCall, args: JsonObject, { output: given = null, error }: Stub): Promise<Json> {
+  async #answer(step: AnyStep, call: StepCall, args: JsonObject, { output: given = {}, error }: Stub): Promise<Json> {
     const { code, message } = { ...STUB_ERROR, ...error };
     if (error) throw new StepError(code, message);
     const output = structuredClone(given);

@@ -1,4 +1,4 @@
-import { symlinkSync } from 'node:fs';
+import { readFileSync, symlinkSync } from 'node:fs';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { workflow } from '../support/project.ts';
@@ -23,6 +23,13 @@ test('files are written, listed and read, relative to the project', async () => 
     ['{\n  "n": 1\n}\n', 'é', '1;1;2;'],
     false,
   ]);
+});
+
+test('~ is the home folder', async () => {
+  const project = workflow('steps: [{ each: [a], file.write: { path: "~/.notes/${{ item }}", text: x } }]');
+  project.env.USERPROFILE = project.env.HOME;
+  await project.run('w');
+  assert.equal([readFileSync(`${project.env.HOME}/.notes/a`, 'utf8'), project.has('~')], ['x', false]);
 });
 
 test('a value cannot climb out of the text before it', async () => {

@@ -28,6 +28,13 @@ const MAYBE = '  - { id: maybe, if: inputs.n > 0, set: { v: 1 } }\n';
 /** The steps, where » marks the position, then the code and a part of the message. */
 const MISTAKES: [string, string, string][] = [
   ['  - »shel: ls', 'unknown_action', 'Did you mean "shell"?'],
+  ['  - log: Hello »{{ inputs.name }}', 'expression_syntax', 'is written ${{ inputs.name }}'],
+  [`${SHELL}  - log: »\${steps.sh.stdout}`, 'expression_syntax', 'would stay as it is'],
+  ['  - { id: f, file.list: . }\n  - { each: "${{ »steps.f }}", log: x }', 'wrong_type', 'its .files?'],
+  ['  - exec: »tar czf ${{ inputs.name }}', 'wrong_type', 'each argument as an item'],
+  ['  - { log: x, retry: »3 }', 'wrong_type', '{"max": ...}'],
+  ['  - log: ${{ inputs.n.»pretty() }}', 'unknown_function', 'For a number there are: abs, ceil, fixed'],
+  ['  - log: ${{ now() - »"7d" }}', 'invalid_value', 'duration("7d")'],
   ['  - »run: ls', 'unknown_action', 'Did you mean "shell"?'],
   ['  - { log: x, »continue-on-error: true }', 'unknown_key', '"continue_on_error"'],
   ['  - { log: x, »shell: ls }', 'two_actions', '"log" and "shell"'],
@@ -230,9 +237,9 @@ test('a file gives the same plan however it was saved', async () => {
   const hashes = new Set();
   for (const form of forms) {
     saved.write({ 'workflows/w.yml': Buffer.from(form) });
-    hashes.add((await saved.json('receipt', (await saved.run('w')).run)).plan);
+    hashes.add((await saved.json('receipt', (await saved.run('w')).run)).plan_sha256);
   }
-  assert.is(hashes.size, 1);
+  assert.match([...hashes].join(), /^\w{64}$/);
   assert.match((await check(Buffer.from(text, 'latin1')))[0].message, 'Save it with the UTF-8 encoding');
 });
 

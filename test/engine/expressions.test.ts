@@ -69,6 +69,7 @@ const VALUES: [string, unknown][] = [
   ['timestamp("3/11/2026", "DD/MM/YYYY")', '2026-11-03T00:00:00.000Z'],
   ['timestamp("28 mar 2027 at 03:30", "D MMM YYYY [at] HH:mm", "Europe/Berlin")', '2027-03-28T01:30:00.000Z'],
   ['fromCsv(\'a; b;\\r\\n"x;y";1,5;\\r\\n;;\\r\\n\')', [{ a: 'x;y', b: '1,5' }]],
+  ['fromCsv("sep=;\\na,b;c\\n1,2;3")', [{ 'a,b': '1,2', c: '3' }]],
   ['fromCsv("name\\nAda").map(r, r.name) + fromCsv("")', ['Ada']],
   ['[{"a": "x,y", "b": -1}, {"a": "=1+1", "c": null}].toCsv()', 'a,b,c\n"x,y",-1,\n"\'=1+1",,\n'],
 ];

@@ -2,7 +2,7 @@ import type { Schema } from '../../contract/schema.ts';
 import { expected } from '../../schema/explain.ts';
 import { childOf, optionsOf, resolve, typesOf } from '../../schema/navigate.ts';
 import { suggest } from '../../values/suggest.ts';
-import { describeType, isUnknown, type MapType, membersOf, type Type } from './types.ts';
+import { describeType, type Field, isUnknown, type MapType, membersOf, type Type } from './types.ts';
 
 const JSON_TYPES: Readonly<Record<string, readonly string[]>> = {
   null: ['null'],
@@ -29,6 +29,18 @@ function mapMismatch(type: MapType, schema: Schema, root: Schema): string | unde
   return missing && `it lacks the field "${missing}".`;
 }
 
+function adviceOn(type: Type, wanted: readonly string[]): string {
+  if (type.kind === 'map') {
+    const fits = ([, field]: [string, Field]) => wanted.some((name) => JSON_TYPES[field.type.kind]?.includes(name));
+    const names = [...type.fields].filter(fits).map(([name]) => `.${name}`);
+    if (names.length > 0) return ` Did you mean its ${names.slice(0, 3).join(' or ')}?`;
+  }
+  if (wanted.includes('string')) return ' Convert it with string(...).';
+  if (type.kind !== 'string') return '';
+  if (wanted.includes('array')) return ' Convert it with lines(...), fromJson(...) or fromCsv(...).';
+  return /number|integer/.test(wanted.join()) ? ' Convert it with number(...).' : '';
+}
+
 /** Why no value of the type can satisfy the schema, if that is so. */
 export function mismatch(type: Type, given: Schema, root: Schema = given): string | undefined {
   const schema = resolve(given, root);
@@ -44,16 +56,7 @@ export function mismatch(type: Type, given: Schema, root: Schema = given): strin
   }
   const wanted = typesOf(schema);
   if (wanted.length > 0 && !wanted.some((name) => JSON_TYPES[type.kind]?.includes(name))) {
-    const advice = wanted.includes('string')
-      ? ' Convert it with string(...).'
-      : type.kind !== 'string'
-        ? ''
-        : wanted.includes('array')
-          ? ' Convert it with lines(...) or fromJson(...).'
-          : /number|integer/.test(wanted.join())
-            ? ' Convert it with number(...).'
-            : '';
-    return `${expected(schema)} is needed, but this is ${describeType(type)}.${schema.pattern ? '' : advice}`;
+    return `${expected(schema)} is needed, but this is ${describeType(type)}.${schema.pattern ? '' : adviceOn(type, wanted)}`;
   }
   if (type.kind === 'map' && (schema.properties || schema.additionalProperties)) return mapMismatch(type, schema, root);
   const inner = type.kind === 'list' && schema.items && mismatch(type.item, schema.items, root);

@@ -13,8 +13,14 @@ function columnsOf(header: readonly string[]): string[] {
 
 /** The rows under the header, as mappings of column name to text. */
 export function fromCsv(text: string, delimiter = ''): Record<string, string>[] {
-  const options = { delimiter, delimitersToGuess: [',', ';', '\t', '|'], skipEmptyLines: 'greedy' as const };
-  const { data, errors } = Papa.parse<string[]>(text.replace(/\r\n?/g, '\n'), options);
+  // Excel's way to name the delimiter.
+  const [hint = '', hinted = ''] = /^sep=(.)\r?\n/.exec(text) ?? [];
+  const options = {
+    delimiter: delimiter || hinted,
+    delimitersToGuess: [',', ';', '\t', '|'],
+    skipEmptyLines: 'greedy' as const,
+  };
+  const { data, errors } = Papa.parse<string[]>(text.slice(hint.length).replace(/\r\n?/g, '\n'), options);
   const broken = errors.find(({ type }) => type === 'Quotes');
   if (broken) fault(`Row ${(broken.row ?? 0) + 1} of the CSV has a quote that is not closed properly.`);
   const [header = [], ...rows] = data;

@@ -14,9 +14,9 @@ import type { Entry } from '../journal.ts';
 import { abridgedArgs, recordedArgs, replayed } from '../replay.ts';
 import type { Runtime } from '../runtime.ts';
 import { Attempt, type RunSetting, WaitRequest } from './context.ts';
-import { guardFiles } from './guarded-files.ts';
 import { takeMoved } from './moved.ts';
 import { finishOutput } from './output.ts';
+import { preparePaths } from './paths.ts';
 import { assemble } from './pieces.ts';
 
 /** How long a step that was told to stop has to do so, once its commands have ended. */
@@ -51,12 +51,13 @@ function definitionOf(runtime: Runtime, { source, action }: StepCall): Promise<A
 }
 
 async function prepareArguments(
-  { runtime, run }: RunSetting,
+  setting: RunSetting,
   step: AnyStep,
   call: StepCall,
   json: string,
   attempt: Attempt,
 ): Promise<Json> {
+  const { runtime } = setting;
   const args: Json = JSON.parse(json);
   if (call.pieces.length > 0) {
     attempt.authored = [...call.authored, ...(await assemble(args, call, runtime.secrets, runtime.project.projectDir))];
@@ -72,7 +73,7 @@ async function prepareArguments(
   }
   const choice = isObject(args) ? oneOfProblem(step, args) : undefined;
   if (choice) throw invalid('invalid_arguments', choice);
-  guardFiles(runtime, run.dir, { input: step.input, writes: isWrite(effectOf(step, call.args)) }, call, args);
+  if (isObject(args)) preparePaths(setting, step, call, args);
   return args;
 }
 

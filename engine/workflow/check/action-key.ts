@@ -13,6 +13,10 @@ const ELSEWHERE: Readonly<Record<string, string>> = {
   echo: 'log',
   print: 'log',
   wait: 'sleep',
+  'http.get': 'http',
+  'http.post': 'http',
+  fetch: 'http',
+  curl: 'http',
   when: 'if',
   for_each: 'each',
   foreach: 'each',
@@ -52,6 +56,7 @@ async function reportUnknown(unit: Unit, at: Pointer, key: string, action: strin
     advice = `It is an argument of ${action}, so it goes under it${info?.shorthand ? `, beside "${info.shorthand}"` : ''}.`;
   } else if (meant) advice = `Did you mean "${meant}"?`;
   else if (!action && family.length > 0) advice = `Choose from: ${family.join(', ')}.`;
+  if (/^file\.(copy|move|rename|delete|remove)$/.test(key)) advice = 'Use a command, as in exec: [mv, FROM, TO].';
   const isKey = action !== undefined || Object.hasOwn(MODIFIERS, meant ?? '');
   unit.report(
     [...at, key],

@@ -3,7 +3,7 @@ import { NEEDS_DEFAULT } from '../../expression/check/expression.ts';
 import { mismatch } from '../../expression/check/schemas.ts';
 import type { TypeScope } from '../../expression/check/scope.ts';
 import { ANY, asMap, STRING, type Type } from '../../expression/check/types.ts';
-import { type Expr, PASSWORDS_VARIABLE } from '../../expression/runtime/expr.ts';
+import { type Expr, PASSWORDS_VARIABLE, stepVariable } from '../../expression/runtime/expr.ts';
 import type { Embedded, SecretPart, Template } from '../../expression/runtime/template.ts';
 import { type Braces, OPEN, secretName, splitTemplate } from '../../expression/split.ts';
 import { typesOf } from '../../schema/navigate.ts';
@@ -91,8 +91,26 @@ function checkParts(unit: Unit, parts: readonly (string | Braces)[], place: Plac
   });
 }
 
+const LOOKALIKE = /(?:(?<!\$)\{\{|\$\{(?!\{))\s*(steps|inputs|secrets)\.(\w+)/g;
+
+/** `{{ inputs.a }}` and `${inputs.a}` would pass as text. They are mistakes only if they name something of ours. */
+function refuseLookalikes(text: string, { variables }: TypeScope, report: Reporter): void {
+  for (const { 0: whole, 1: root, 2: name = '', index } of text.matchAll(LOOKALIKE)) {
+    const isOurs =
+      root === 'steps'
+        ? variables.get(stepVariable(name))
+        : root === 'inputs'
+          ? asMap(variables.get('inputs')?.type ?? ANY)?.fields.has(name)
+          : /^[A-Z]/.test(name);
+    if (!isOurs || !splitTemplate(text).some((part) => typeof part === 'string' && part.includes(whole))) continue;
+    const message = `An expression is written \${{ ${root}.${name} }}, so this would stay as it is. If that is meant, write its start as \${{ "${whole.slice(0, 2)}" }}.`;
+    report(index, 'expression_syntax', message);
+  }
+}
+
 /** Checks a text that may hold expressions. One that is exactly one expression keeps that expression's type. */
 export function checkText(unit: Unit, text: string, place: Place, report: Reporter): Value {
+  if (text.includes('{')) refuseLookalikes(text, place.scope, report);
   if (!text.includes(OPEN)) return { template: { kind: 'const', value: text }, type: STRING };
   const wanted = typesOf(place.schema);
   const parts = splitTemplate(text);

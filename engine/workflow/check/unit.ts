@@ -9,7 +9,7 @@ import { type Braces, OPEN } from '../../expression/split.ts';
 import type { Sources } from '../../project/cache.ts';
 import type { Project } from '../../project/project.ts';
 import type { Config } from '../../project/settings.ts';
-import { explain, type Problem } from '../../schema/explain.ts';
+import { explain, type Problem, pointerOf } from '../../schema/explain.ts';
 import { type Json, type Pointer, valueAt } from '../../values/json.ts';
 import type { Diagnostic } from '../diagnostic.ts';
 import type { Plan, PlanWorkflow } from '../plan.ts';
@@ -50,14 +50,7 @@ const holdsExpression = (value: Json | undefined): boolean => JSON.stringify(val
 
 /** Drops what ajv says about a value that an expression will replace. Its type is checked instead. */
 function aboutLiterals(errors: readonly ErrorObject[], data: Json): ErrorObject[] {
-  const at = (error: ErrorObject): Json | undefined =>
-    valueAt(
-      data,
-      error.instancePath
-        .split('/')
-        .slice(1)
-        .map((key) => key.replaceAll('~1', '/').replaceAll('~0', '~')),
-    );
+  const at = (error: ErrorObject): Json | undefined => valueAt(data, pointerOf(error, data));
   const undecided = errors.filter((error) => /^(anyOf|oneOf)$/.test(error.keyword) && holdsExpression(at(error)));
   return errors.filter((error) => {
     const value = at(error);

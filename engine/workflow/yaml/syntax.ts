@@ -24,6 +24,11 @@ function repairOf(line: string): Repair | undefined {
   if (/^[ -]*\t/.test(line)) {
     return { column: line.indexOf('\t'), message: 'This line is indented with a tab. YAML takes only spaces.' };
   }
+  if (/^```\w*$/.test(line.trim()))
+    return {
+      column: 0,
+      message: 'This is the fence of a Markdown code block. Remove it, and the one at the other end.',
+    };
   const whole = (reason: string): Repair => ({
     column: lead.length,
     message: `${reason} Quote this: ${quote(value)}`,

@@ -1,12 +1,15 @@
 import { realpathSync } from 'node:fs';
 import { homedir } from 'node:os';
-import { basename, dirname, join, resolve, sep } from 'node:path';
+import { basename, dirname, isAbsolute, join, resolve, sep } from 'node:path';
 import type { Schema } from '../../contract/schema.ts';
+import { type AnyStep, effectOf, isWrite } from '../../contract/step.ts';
+import { expandHome } from '../../system/files.ts';
 import { PACKAGE_DIR } from '../../system/package.ts';
 import { StepError } from '../../values/errors.ts';
-import { brief, isObject, type Json, mapStrings } from '../../values/json.ts';
+import { brief, type JsonObject, mapStrings, type Pointer } from '../../values/json.ts';
 import type { StepCall } from '../interpreter/host.ts';
 import type { Runtime } from '../runtime.ts';
+import type { RunSetting } from './context.ts';
 
 /** A place that outside data must not choose. One that is not private may be read. */
 type Guarded = { root: string; what: string; isPrivate?: boolean };
@@ -52,7 +55,7 @@ class Places {
       ...code.map((root) => ({ root, what: 'code that Tidegate runs' })),
     ].map((place) => ({ ...place, root: comparable(place.root) }));
     mapStrings(config.values, (text) => {
-      if (resolve(text) === text) this.#configured.push(comparable(text));
+      if (isAbsolute(expandHome(text))) this.#configured.push(comparable(resolve(expandHome(text))));
       return text;
     });
   }
@@ -78,51 +81,47 @@ const placesByConfig = new WeakMap<object, Places>();
 
 const takesPaths = (schema: Schema): boolean => schema.role === 'path' || schema.items?.role === 'path';
 
-/**
- * Refuses a path that outside data has led to Tidegate's own files or their like. The author may name such a place: in
- * the whole argument, in the text before its first value, or in the config.
- */
-export function guardFiles(
-  runtime: Runtime,
-  scratchDir: string,
-  { input, writes }: { input: Schema; writes: boolean },
-  call: StepCall,
-  args: Json,
-): void {
-  const { projectDir } = runtime.project;
-  for (const [key, value] of Object.entries(isObject(args) ? args : {})) {
-    // A working folder is neither read nor written.
-    if (!takesPaths(input.properties?.[key] ?? {}) || key === 'cwd' || call.authored.includes(key)) continue;
-    const places = placesByConfig.get(runtime.config) ?? new Places(runtime);
-    placesByConfig.set(runtime.config, places);
-    for (const [index, given] of [value].flat().entries()) {
-      const path = comparable(resolve(projectDir, String(given)));
-      const guarded = places.around(path).filter(({ isPrivate }) => writes || isPrivate);
-      const start = guarded.length > 0 ? authoredStart(call, Array.isArray(value) ? [key, index] : [key]) : undefined;
-      if (start === undefined) continue;
-      // With a last letter added, a start such as `steps/` or `.env.` lies inside what it names.
-      const starts = [
-        resolve(projectDir, `${start}_`),
-        ...(isWithin(path, comparable(scratchDir)) ? [scratchDir] : []),
-      ];
-      const named = [...starts.map(comparable), ...places.configuredAround(path)].flatMap((one) => places.around(one));
-      const unnamed = guarded.find(({ what }) => !named.some((place) => place.what === what));
-      if (!unnamed) continue;
-      const message = `In "${key}", ${brief(given)} comes from an input or a step, and leads to ${unnamed.what}. If that is meant, write that place out at the start of the path, or put it in the config's vars.`;
-      throw new StepError('unsafe_path', message, { permanent: true });
-    }
-  }
-}
-
 /** The text before the first outside value in an argument. Undefined when the author wrote all of it. */
-function authoredStart({ pieces }: StepCall, at: readonly (string | number)[]): string | undefined {
+function authoredStart({ pieces }: StepCall, at: Pointer): string | undefined {
   const parts = pieces.find((one) => one.at.join('/') === at.join('/'))?.parts;
   if (!parts) return '';
   if (parts.every((part) => typeof part === 'string' || ('secret' in part && !part.isInput))) return undefined;
-  return parts
-    .slice(
-      0,
-      parts.findIndex((part) => typeof part !== 'string'),
-    )
-    .join('');
+  const end = parts.findIndex((part) => typeof part !== 'string');
+  return parts.slice(0, end).join('');
+}
+
+/** The guarded place that outside data has led a path to. The author may name one, before the data or in the config. */
+function trespassOf({ runtime, run }: RunSetting, given: string, start: string, writes: boolean): Guarded | undefined {
+  const { projectDir } = runtime.project;
+  const places = placesByConfig.get(runtime.config) ?? new Places(runtime);
+  placesByConfig.set(runtime.config, places);
+  const path = comparable(resolve(projectDir, given));
+  const guarded = places.around(path).filter(({ isPrivate }) => writes || isPrivate);
+  if (guarded.length === 0) return undefined;
+  const named = [
+    // With a last letter added, a start such as `steps/` or `.env.` lies inside what it names.
+    comparable(resolve(projectDir, `${expandHome(start)}_`)),
+    ...[comparable(run.dir)].filter((scratch) => isWithin(path, scratch)),
+    ...places.configuredAround(path),
+  ].flatMap((one) => places.around(one));
+  return guarded.find(({ what }) => !named.some((place) => place.what === what));
+}
+
+/** Expands `~` in a step's paths, and refuses one that outside data has led to Tidegate's own files or their like. */
+export function preparePaths(setting: RunSetting, step: AnyStep, call: StepCall, args: JsonObject): void {
+  for (const [key, schema] of Object.entries(step.input.properties ?? {})) {
+    const value = takesPaths(schema) ? args[key] : undefined;
+    if (value === undefined) continue;
+    // A working folder is neither read nor written.
+    const isFree = key === 'cwd' || call.authored.includes(key);
+    args[key] = mapStrings(value, (text, at) => {
+      const path = expandHome(text);
+      const start = isFree ? undefined : authoredStart(call, [key, ...at]);
+      const place =
+        start === undefined ? undefined : trespassOf(setting, path, start, isWrite(effectOf(step, call.args)));
+      if (!place) return path;
+      const message = `In "${key}", ${brief(text)} comes from an input or a step, and leads to ${place.what}. If that is meant, write that place out at the start of the path, or put it in the config's vars.`;
+      throw new StepError('unsafe_path', message, { permanent: true });
+    });
+  }
 }
