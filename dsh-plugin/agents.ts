@@ -3,9 +3,11 @@ import type { Call } from '../engine/embed/channel.ts';
 import { StepError } from '../engine/values/errors.ts';
 import { messageFor, need, onWords, textOf } from './adapter.ts';
 import type { Agent, Context, Reason } from './dsh.ts';
+import { inputOf } from './model.ts';
 
 export type Task = { prompt: string; cwd: string; permission?: string };
 export type Work = { session: string; text: string; outcome: string };
+type Watch = Call & { onTokens?(tokens: number): void };
 
 /** The agents that work for a run or an MCP client, with nobody watching. */
 export class Agents {
@@ -41,7 +43,7 @@ export class Agents {
     });
   }
 
-  async #follow(agent: Agent, prompt: string, { signal, progress }: Call): Promise<Work> {
+  async #follow(agent: Agent, prompt: string, { signal, progress, onTokens }: Watch): Promise<Work> {
     let text = '';
     let reason: Reason | undefined;
     const cancel = (): void => agent.cancel({ kind: 'user' });
@@ -51,6 +53,7 @@ export class Agents {
         if (session.id !== agent.session.id) return;
         if (type === 'turn/end') reason = data.reason;
         if (type !== 'assistant/message') return;
+        if (data.usage) onTokens?.(inputOf(data.usage) + data.usage.outputTokens);
         const said = textOf(data.message?.content);
         const tools = data.message?.content.flatMap((block) => (block.type === 'tool-call' ? `[${block.name}]\n` : []));
         progress(`${said && '\n'}${tools?.join('') ?? ''}`);
@@ -69,7 +72,7 @@ export class Agents {
     return { session: agent.session.id, text, outcome: reason?.kind ?? 'aborted' };
   }
 
-  async run({ prompt, cwd, permission = 'workspace-write' }: Task, call: Call): Promise<Work> {
+  async run({ prompt, cwd, permission = 'workspace-write' }: Task, call: Watch): Promise<Work> {
     const ctx = this.#ctx;
     const { agent, dispose } = await this.#create(`session-${randomUUID()}`, cwd);
     this.#working.add(agent.id);

@@ -6,7 +6,7 @@ export type Route = { provider: string; model: string };
 export type Block = { type: string; text?: string; name?: string; attachment?: unknown };
 export type Message = { id: string; role: 'user' | 'assistant'; content: Block[]; source: Record<string, string> };
 export type Reason = { kind: string; error?: { message: string }; failure?: { code?: string; message: string } };
-type Usage = { inputTokens: number; outputTokens: number; cacheReadTokens?: number; cacheWriteTokens?: number };
+export type Usage = { inputTokens: number; outputTokens: number; cacheReadTokens?: number; cacheWriteTokens?: number };
 export type Chunk = { type: string; text?: string; usage?: Usage; reason?: Reason };
 
 /** `source` is `project-env` for the `.env` of the folder in which DSH was started. */
@@ -15,7 +15,7 @@ export type Variable = { value: string; source: string };
 interface SessionEvent {
   type: string;
   time: number;
-  data: Partial<Message> & { chunk?: Chunk; message?: Message; reason?: Reason };
+  data: Partial<Message> & { chunk?: Chunk; message?: Message; reason?: Reason; usage?: Usage };
 }
 
 export type Header = { id: string; createdAt: number; cwd?: string; parentSession?: string };

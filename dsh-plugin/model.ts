@@ -1,7 +1,10 @@
 import type { ModelReply, ModelRequest } from '../engine/contract/context.ts';
 import { StepError } from '../engine/values/errors.ts';
 import { imageBlock, messageFor, need, takesImages } from './adapter.ts';
-import type { Context, Message, Route } from './dsh.ts';
+import type { Context, Message, Route, Usage } from './dsh.ts';
+
+export const inputOf = (usage: Usage): number =>
+  usage.inputTokens + (usage.cacheReadTokens ?? 0) + (usage.cacheWriteTokens ?? 0);
 
 async function messageOf(
   ctx: Context,
@@ -38,10 +41,7 @@ export async function askModel(ctx: Context, request: ModelRequest, signal: Abor
   });
   for await (const { type, text = '', usage, reason } of stream) {
     if (type === 'text-delta') reply.text += text;
-    if (usage) {
-      const input = usage.inputTokens + (usage.cacheReadTokens ?? 0) + (usage.cacheWriteTokens ?? 0);
-      reply.usage = { input, output: usage.outputTokens };
-    }
+    if (usage) reply.usage = { input: inputOf(usage), output: usage.outputTokens };
     if (reason?.kind === 'error') throw new StepError('model_failed', `DSH's model failed: ${reason.failure?.message}`);
     if (reason) reply.finish = reason.kind === 'max-tokens' ? 'length' : reason.kind;
   }

@@ -71,7 +71,11 @@ export interface Services {
   /** Where triggers fire on another machine: writes a file in its state folder. The path starts with a family's name. */
   share?(path: readonly string[], text: string): Promise<unknown>;
   model?(request: ModelRequest, signal: AbortSignal): Promise<ModelReply>;
-  agent?(task: { prompt: string; cwd: string }, onText: (text: string) => void, signal: AbortSignal): Promise<string>;
+  agent?(
+    task: { prompt: string; cwd: string },
+    onText: (text: string) => void,
+    signal: AbortSignal,
+  ): Promise<{ text: string; tokens: number }>;
 }
 
 /** What a family may use outside any run: in a trigger, an input format, a command or `doctor`. */

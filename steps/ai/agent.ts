@@ -12,7 +12,9 @@ import type { agentInput } from './steps.ts';
 async function handOver(task: string, cwd: string, signal: AbortSignal, context: StepContext): Promise<string> {
   if (context.services.agent) {
     const log = lineLog(context);
-    return context.services.agent({ prompt: task, cwd }, log.write, signal).finally(log.flush);
+    const { text, tokens } = await context.services.agent({ prompt: task, cwd }, log.write, signal).finally(log.flush);
+    if (tokens > 0) context.spend(tokens);
+    return text;
   }
   const { command, isAcp } = await programOf(context);
   const backEnd = isAcp ? (await import('./agent-acp.ts')).runAcpAgent : runCommandAgent;

@@ -31,20 +31,26 @@ test("a host's model is asked in place of the endpoint, and its tokens are count
 });
 
 test("a host's agent gets the task and the folder, and its fragments are logged as lines", async () => {
-  const { context, logged } = hosted({
+  const { context, logged, spent } = hosted({
     async agent({ prompt, cwd }, onText) {
       for (const piece of ['Wor', 'king.\nDo', 'ne.']) onText(piece);
-      return `${prompt} ${cwd}`;
+      return { text: `${prompt} ${cwd}`, tokens: 9 };
     },
   });
   assert.is(await runAgent({ prompt: 'Fix it in', cwd: '.' }, context), `Fix it in ${context.projectDir}`);
-  assert.equal(logged, ['Working.', 'Done.']);
+  assert.equal(
+    [logged, spent],
+    [
+      ['Working.', 'Done.'],
+      [0, 9],
+    ],
+  );
 });
 
 test("the deadline reaches a host's agent, and half an answer is no success", async () => {
   const agent: Services['agent'] = async (_task, _onText, signal) => {
     await until(() => signal.aborted);
-    return 'Half.';
+    return { text: 'Half.', tokens: 0 };
   };
   const outcome = await runAgent({ prompt: 'Fix it.', cwd: '.' }, hosted({ agent }, '50ms').context).catch(
     (error) => error.code,

@@ -25,6 +25,7 @@ dsh.write({
   'tidegate/workflows/research-medium.yml': echo('medium'),
   'tidegate/workflows/broken.yml': 'steps: [{ lgo: hi }]',
   'tidegate/workflows/slow.yml': 'steps: [{ ai.agent: Take your time. }]',
+  'tidegate/workflows/frugal.yml': 'budget: { tokens: 100 }\nsteps: [{ ai.agent: Be brief. }]',
   'tidegate/workflows/ask.yml': `
     steps:
       - id: a
@@ -109,6 +110,11 @@ test("/run cancel ends a run and DSH's agent, and /run resume takes it up", asyn
   dsh.model.script = ['Done.'];
   assert.is((await chat.type(`/run resume ${id}`)).status, 'succeeded');
   await client.close();
+});
+
+test("the tokens of DSH's agent count against the budget", async () => {
+  dsh.model.script = ['Done.'];
+  assert.match((await chat.type('/run frugal')).message, 'used 120 tokens');
 });
 
 test('/run copy puts a workflow into the workspace, which then needs no confirmation', async () => {
