@@ -6,9 +6,7 @@ import { ROOT } from './catalog.ts';
 const EXTERNAL = ['@photostructure/sqlite', 'playwright-core', /^@temporalio\//];
 const MAIN = join(ROOT, 'engine/cli/main.ts');
 /** With what they import, these are all that a run of a cached plan needs. */
-const RUN = ['engine/cli/commands/run.ts', 'steps/core/index.ts', 'engine/system/child.ts'].map((file) =>
-  join(ROOT, file),
-);
+const RUN = ['engine/cli/commands/run.ts', 'steps/core/index.ts'].map((file) => join(ROOT, file));
 const SERVE = join(ROOT, 'engine/cli/commands/serve.ts');
 
 function runChunk(id: string, modules: ChunkingContext): string | undefined {

@@ -6,7 +6,7 @@ import { loadFamily } from '../project/catalog.ts';
 import { relocated } from '../project/folders.ts';
 import { type Project, workflowsIn } from '../project/project.ts';
 import { type Config, sectionOf } from '../project/settings.ts';
-import type { Launch } from '../system/child.ts';
+import { type Launch, runChild, startChild } from '../system/child.ts';
 import { messageOf, StepError } from '../values/errors.ts';
 import type { Plan, StepSource } from '../workflow/plan.ts';
 import { Resources } from './resources.ts';
@@ -46,7 +46,6 @@ export class Runtime {
   /** A step file that an edit has broken leaves its last good version in force. */
   #former = new Map<string, Promise<AnyStep>>();
   #projectSecrets: string[] | undefined;
-  #children: Runtime['children'] | undefined;
   #prepared = new WeakMap<Plan, Promise<unknown>>();
   #environment: { secrets: number; values: Record<string, string> } | undefined;
 
@@ -70,8 +69,8 @@ export class Runtime {
       mask: (text) => this.secrets.mask(text),
       mayLoad: (path) => project.mayLoad(path),
       childEnv: () => ({ ...this.#inherited() }),
-      exec: async (command, options) => (await this.children).runChild(command, this.launch(options, signal)),
-      spawn: async (command, options) => (await this.children).startChild(command, this.launch(options, signal)),
+      exec: (command, options) => runChild(command, this.launch(options, signal)),
+      spawn: (command, options) => startChild(command, this.launch(options, signal)),
       shared: (resource) => this.#shared.get(resource, this.context),
     };
   }
@@ -140,12 +139,6 @@ export class Runtime {
       this.#environment = { secrets: names.size, values: Object.fromEntries(kept) };
     }
     return this.#environment.values;
-  }
-
-  /** The code that starts processes. Even a repeated `import()` costs a tenth of a short command. */
-  get children(): Promise<typeof import('../system/child.ts')> {
-    this.#children ??= import('../system/child.ts');
-    return this.#children;
   }
 
   launch(options: ExecOptions = {}, signal: AbortSignal): Launch {

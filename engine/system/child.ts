@@ -64,19 +64,25 @@ export async function startChild(
   const [program = '', ...words] = command;
   const marker = `${launch.marker ?? ''}_${randomUUID().slice(0, 8)}`;
   refuseUnfit(command, launch.env);
+  const windows = process.platform === 'win32' ? await import('./windows.ts') : undefined;
+  const merged = Object.assign({ [markerVariable(marker)]: '1' }, launch.inherited, launch.env);
+  const env = windows?.withoutShadowed(merged) ?? merged;
   try {
-    const child = spawn(program, words, {
+    const child = spawn(windows?.programOnPath(program, env) ?? program, words, {
       cwd: launch.cwd,
-      env: Object.assign({ [markerVariable(marker)]: '1' }, launch.inherited, launch.env),
+      env,
       stdio: [stdin, 'pipe', 'pipe'],
-      detached: process.platform !== 'win32',
+      detached: !windows,
       windowsHide: true,
     });
     const { pid } = child;
     if (pid === undefined) await once(child, 'spawn');
     // A program may exit without reading its input.
     child.stdin?.on('error', () => {});
-    return { child, close: () => endProcesses([marker], pid === undefined ? [] : [pid]) };
+    return {
+      child,
+      close: () => (windows ? windows.endTree(child) : endProcesses([marker], pid === undefined ? [] : [pid])),
+    };
   } catch (error) {
     throw startFailure(error, program, launch.cwd);
   }

@@ -51,17 +51,10 @@ function send(pid: number, signal: NodeJS.Signals): void {
   }
 }
 
-function endWindowsTree(pid: number): void {
-  try {
-    execFileSync('taskkill', ['/pid', String(pid), '/t', '/f'], { stdio: 'ignore', windowsHide: true });
-  } catch {
-    // It ended by itself in the meantime.
-  }
-}
-
 /** Ends the process groups of `leaders` and every process whose marker starts with one of these: politely first, then by force. */
 export async function endProcesses(markers: readonly string[], leaders: readonly number[] = []): Promise<void> {
-  if (process.platform === 'win32') return leaders.forEach(endWindowsTree);
+  // Windows shows no other process's environment.
+  if (process.platform === 'win32') return;
   const variables = markers.map(markerVariable);
   const isMarked = (environment: string): boolean => variables.some((variable) => environment.includes(variable));
   const groups = new Set(leaders);

@@ -49,16 +49,18 @@ export async function fetched(name: string, install: (dir: string) => void | Pro
   }
 }
 
-/** The `bin` folder of a package from conda-forge, such as `gitea` or `nodejs=24`. */
-export async function condaBin(spec: string): Promise<string> {
-  const dir = await fetched(spec.replace(/\W+/g, '-'), (prefix) => {
+/** The folder of a package from conda-forge, such as `gitea` or `nodejs=24`, for this system or for `platform`. */
+export function condaPrefix(spec: string, platform?: string): Promise<string> {
+  return fetched([spec, platform ?? []].flat().join('-').replace(/\W+/g, '-'), (prefix) => {
     const installer = onPath('micromamba', 'mamba', 'conda');
     if (!installer)
       throw new Error(`${spec} comes from conda-forge, and none of micromamba, mamba and conda is installed`);
-    must(installer, ['create', '-y', '-q', '-p', prefix, '--override-channels', '-c', 'conda-forge', spec]);
+    const foreign = platform ? ['--platform', platform, '--no-deps'] : [];
+    must(installer, ['create', '-y', '-q', '-p', prefix, '--override-channels', '-c', 'conda-forge', ...foreign, spec]);
   });
-  return join(dir, 'bin');
 }
+
+export const condaBin = async (spec: string): Promise<string> => join(await condaPrefix(spec), 'bin');
 
 /** Installs a Debian package, where this user may. */
 export async function debianPackage(name: string): Promise<void> {

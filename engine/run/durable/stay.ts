@@ -2,6 +2,7 @@
 import { isWrite } from '../../contract/step.ts';
 import type { RunRow } from '../../store/runs.ts';
 import type { Store } from '../../store/store.ts';
+import { endProcesses } from '../../system/process-tree.ts';
 import type { Plan } from '../../workflow/plan.ts';
 import type { RunFacts, RunResult } from '../interpreter/workflow.ts';
 import type { Entry } from '../journal.ts';
@@ -24,8 +25,7 @@ export function legacyOf(id: string, entries: Iterable<Entry>): { tokens: number
   return legacy;
 }
 
-export const endMarked = async (markers: readonly string[]): Promise<void> =>
-  (await import('../../system/process-tree.ts')).endProcesses(markers);
+export const endMarked = (markers: readonly string[]): Promise<void> => endProcesses(markers);
 
 /** Steps that had finished before a cancel or a timeout may have left processes in the background. */
 export const isCutOff = (plan: Plan, { status, error }: RunResult): boolean =>

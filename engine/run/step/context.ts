@@ -2,6 +2,7 @@ import { readFile } from 'node:fs/promises';
 import { resolve } from 'node:path';
 import type { Approval, ExecOptions, Memo, Question, StepContext } from '../../contract/context.ts';
 import { sha256 } from '../../contract/hash.ts';
+import { runChild, startChild } from '../../system/child.ts';
 import { makePrivateDir } from '../../system/files.ts';
 import { StepError } from '../../values/errors.ts';
 import type { Json, JsonObject } from '../../values/json.ts';
@@ -179,8 +180,7 @@ export class Attempt {
     return { ...runtime.launch(options, this.controller.signal), marker: markerOf(run.id, this.#call.path) };
   }
 
-  async #exec(command: readonly string[], options: ExecOptions | undefined) {
-    const { runChild } = await this.#setting.runtime.children;
+  #exec(command: readonly string[], options: ExecOptions | undefined) {
     const running = runChild(command, {
       ...this.#launch(options),
       onText: options?.quiet ? undefined : (stream, text) => this.log.write(stream, text),
@@ -233,8 +233,7 @@ export class Attempt {
       scoped: (resource) => resources.get(resource, context),
       authored: (argument) => this.authored.includes(argument),
       exec: (command, options) => this.#exec(command, options),
-      spawn: async (command, options) =>
-        (await this.#setting.runtime.children).startChild(command, this.#launch(options)),
+      spawn: (command, options) => startChild(command, this.#launch(options)),
       spend: (tokens) => this.#spend(tokens),
       artifact: (file, mediaType) => this.#artifact(file, mediaType),
       attest: (subject, facts) => {
