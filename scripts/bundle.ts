@@ -7,7 +7,6 @@ const EXTERNAL = ['@photostructure/sqlite', 'playwright-core', /^@temporalio\//]
 const MAIN = join(ROOT, 'engine/cli/main.ts');
 /** With what they import, these are all that a run of a cached plan needs. */
 const RUN = ['engine/cli/commands/run.ts', 'steps/core/index.ts'].map((file) => join(ROOT, file));
-const SERVE = join(ROOT, 'engine/cli/commands/serve.ts');
 
 function runChunk(id: string, modules: ChunkingContext): string | undefined {
   return RUN.includes(id) || modules.getModuleInfo(id)?.importers.includes(MAIN) ? 'run' : undefined;
@@ -60,10 +59,7 @@ export async function bundleForNode(
       comments: false,
       minify: { compress: true, mangle: { keepNames: true } },
       codeSplitting: {
-        groups: [
-          { name: runChunk, debugName: 'run' },
-          { name: 'serve', test: (id) => id === SERVE },
-        ],
+        groups: [{ name: runChunk, debugName: 'run' }],
       },
     },
   });
