@@ -9,4 +9,4 @@ export type * from './live.ts';
 export type * from './panel.ts';
 export * from './schema.ts';
 export * from './sections.ts';
-export { type AnyStep, defineStep, type Effect, type StepDefinition } from './step.ts';
+export { defineStep } from './step.ts';
