@@ -21,7 +21,7 @@ export interface Ticket {
   run: string;
   heartbeatMs: number;
   rejoinMs: number;
-  /** The worker that the run is tied to, or that has run its commands. */
+  /** The worker that the run is tied to. */
   worker?: string;
   /** That worker has not come back in time. */
   isOrphan?: boolean;

@@ -30,8 +30,8 @@ const network = await localServer(async ({ url, method, headers, body }, respons
     await new Promise<void>((arrive) => looks.push({ paths: JSON.parse(body).paths, arrive }));
   const { authorization, 'x-tidegate-build': build } = headers;
   const sent = { method, body: body || undefined, headers: { authorization, 'x-tidegate-build': build } };
-  const reply = await fetch(server.url + url, sent);
-  response.writeHead(reply.status).end(await reply.text());
+  const reply = await server.request(url, sent).catch(() => ({ status: 502, body: {} }));
+  response.writeHead(reply.status).end(JSON.stringify(reply.body));
 });
 const worker = await new TestWorker(project, { url: network.url, token: server.token }, env).ready();
 

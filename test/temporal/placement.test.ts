@@ -20,7 +20,7 @@ const files = {
     ],
   }),
   'workflows/build.yml': json({
-    steps: [{ id: 'build', shell: 'pwd' }, { approval: 'Go?' }, { id: 'ship', shell: 'pwd' }],
+    steps: [{ id: 'build', exec: ['pwd'] }, { approval: 'Go?' }, { id: 'ship', shell: 'pwd' }],
     outputs: { same: '${{ steps.build.stdout == steps.ship.stdout }}' },
   }),
   'workflows/tell.yml': json({ steps: [{ http: { url: '${{ secrets.CHAT_HOOK }}' } }] }),
@@ -45,10 +45,11 @@ test('after a wait, a run comes back to the worker that ran its commands', async
     assert.equal((await approve((await server.run('build')).run)).outputs, { same: true });
 });
 
-test("a run that wrote a file outside its folder does not go on with another worker's copy", async () => {
-  const { run } = await server.run('draft');
-  await workers.find((worker) => worker.took(run)).stop();
-  assert.is((await approve(run)).error?.code, 'worker_lost');
+test("when its worker stops, a run that wrote a file or ran a command does not go on with another's files", async () => {
+  await workers[1].stop();
+  const runs = [await server.run('draft'), await server.run('build')];
+  await Promise.all([workers[0].stop(), workers[1].restart()]);
+  for (const { error } of await Promise.all(runs.map(({ run }) => approve(run)))) assert.is(error?.code, 'worker_lost');
 });
 
 test('tied runs that come back together keep to --max-runs', async () => {

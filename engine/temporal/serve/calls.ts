@@ -7,9 +7,10 @@ export const WORKER_PATH = '/api/worker';
 /** A worker and `serve` must be the same build, since plans and journal entries pass between them as they are. */
 export const BUILD_HEADER = 'x-tidegate-build';
 
-/** The journal entry that ties a run to the worker that has its files or its browser page. */
+/** The journal entry that ties a run to the worker on which its steps have left something. */
 export const TIE_PATH = '!memo:worker';
-export type Tie = { worker: string };
+/** `dir` is the run's folder there. The tie holds for as long as the journal has a step with one of the `actions`. */
+export type Tie = { worker: string; dir: string; actions: string[] };
 
 export type Write =
   /** `files` has the content of each artifact, in base64. */
@@ -25,6 +26,8 @@ export type Claimed = Omit<Opening, 'worker' | 'quick' | 'hasResources'> & {
   project: string;
   /** The names of all workflows' secrets, which a worker hides and masks though it may not have those files. */
   secrets: string[];
+  /** The run is tied to a worker that is gone. It is halted, and has come only for its `finally`. */
+  stranded?: Tie;
 };
 
 export interface Calls {

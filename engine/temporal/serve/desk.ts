@@ -18,6 +18,11 @@ import { type Lap, type Leave, type News, type Next, TEMPORAL, type Ticket } fro
 import { type Batch, type Calls, type Claimed, TIE_PATH, type Tie } from './calls.ts';
 import { Payloads } from './payloads.ts';
 
+function lossOf({ worker }: Tie, { rejoinMs }: Ticket): string {
+  const message = `This run's steps have left files, processes or a page on the worker ${worker}, which has been away for ${formatDuration(rejoinMs)}. A step that was running may or may not have done its work. Start that worker with the same state folder and resume the run, or resume it with --from its first step on any worker.`;
+  return JSON.stringify({ status: 'failed', code: 'worker_lost', message } satisfies HaltRequest);
+}
+
 /** The store's side of a run on a worker. Each claim raises the fence, so a worker that was given up writes nothing. */
 export class Desk implements Calls {
   readonly #engine: Engine;
@@ -44,24 +49,25 @@ export class Desk implements Calls {
     return run;
   }
 
-  #tiedTo(run: RunRow): string | undefined {
-    return (this.#store.entries(run).get(TIE_PATH)?.output as Tie | undefined)?.worker;
+  #tieOf(run: RunRow): Tie | undefined {
+    return this.#store.entries(run).get(TIE_PATH)?.output as Tie | undefined;
+  }
+
+  /** The tie to another worker, unless a resume has forgotten every step that caused it. */
+  #tieElsewhere(run: RunRow, claimant: string): Tie | undefined {
+    const tie = this.#tieOf(run);
+    if (!tie || tie.worker === claimant) return undefined;
+    const entries = this.#store.entries(run);
+    if (entries.all().some(({ action = '', effect, rerun }) => effect && !rerun && tie.actions.includes(action)))
+      return tie;
+    entries.delete(TIE_PATH);
+    return undefined;
   }
 
   #next(run: RunRow): Next {
     if (run.ended_at !== null) return { next: 'done' };
-    const worker = this.#tiedTo(run);
+    const worker = this.#tieOf(run)?.worker;
     return { next: run.status === 'waiting' ? 'rest' : 'again', wakeAt: run.wake_at ?? undefined, worker };
-  }
-
-  /** Not even `finally` runs, since it would run without the files that it is there to clean up. */
-  #strand(run: RunRow, worker: string, { rejoinMs }: Ticket): RunRow {
-    const lost = `The worker ${worker} has this run's files or browser page, and has been away for ${formatDuration(rejoinMs)}. Start it again with the same state folder and resume the run, or start a new run.`;
-    const { status, ...why }: HaltRequest = run.halt
-      ? JSON.parse(run.halt)
-      : { status: 'failed', code: 'worker_lost', message: lost };
-    const error = JSON.stringify({ step: '', ...why });
-    return this.#changed(this.#store.runs.end(run, { status, error, fence: run.fence + 1 }));
   }
 
   claim(request: Ticket & Lap & { claimant: string }): Claimed | Next {
@@ -70,7 +76,7 @@ export class Desk implements Calls {
     return store.db.write(() => {
       let run = store.runs.get(request.run);
       if (run?.supplier !== TEMPORAL || run.holds === 0) return { next: 'done' };
-      if (run.owner === owner) return this.#claimed(run);
+      if (run.owner === owner) return this.#claimed(run, this.#tieElsewhere(run, request.claimant));
       this.#payloads.forget(run.id, request.epoch);
       if (run.status === 'running') {
         const lease_until = (request.lostAt ?? Date.now()) + LEASE_MS;
@@ -78,17 +84,19 @@ export class Desk implements Calls {
       }
       if (run.ended_at !== null || (run.status === 'waiting' && (run.wake_at ?? Infinity) > Date.now()))
         return this.#next(run);
-      const worker = this.#tiedTo(run) ?? request.claimant;
-      if (worker !== request.claimant) return this.#next(request.isOrphan ? this.#strand(run, worker, request) : run);
+      const tie = this.#tieElsewhere(run, request.claimant);
+      if (tie && !request.isOrphan) return this.#next(run);
+      const halt = run.halt ?? (tie ? lossOf(tie, request) : null);
       // Temporal watches the worker's heartbeat, so there is no lease to renew.
-      const claimed = store.runs.update(claim(store, run, owner), { lease_until: Number.MAX_SAFE_INTEGER });
-      return this.#claimed(this.#changed(claimed));
+      const claimed = store.runs.update(claim(store, run, owner), { lease_until: Number.MAX_SAFE_INTEGER, halt });
+      return this.#claimed(this.#changed(claimed), tie);
     });
   }
 
-  #claimed(run: RunRow): Claimed {
+  #claimed(run: RunRow, stranded: Tie | undefined): Claimed {
     const store = this.#store;
     return {
+      stranded,
       project: run.project,
       secrets: this.#engine.runtime.secretsOfProject(),
       fence: run.fence,

@@ -72,10 +72,11 @@ export class Station {
     const { worker, lostAt, isOrphan } = ticket;
     if (this.#isDraining) return { next: 'retry', worker, lostAt, isOrphan };
     const claimed = await link.call('claim', { ...ticket, claimant: this.id }, guest.signal);
-    if ('next' in claimed) return { worker, ...claimed };
+    if ('next' in claimed) return claimed;
     const fields = { run: ticket.run, workflow: claimed.facts.workflow };
     log('info', 'run taken', fields);
-    const facts = { ...claimed.facts, dir: join(this.#runsDir, ticket.run) };
+    // A replay finds a step's result only under the arguments that it had, and those may hold the folder.
+    const facts = { ...claimed.facts, dir: claimed.stranded?.dir ?? join(this.#runsDir, ticket.run) };
     return this.#keep(ticket, { ...claimed, facts }, guest).catch((error) => {
       log('warn', 'run lost', { ...fields, problem: messageOf(error) });
       return { next: 'retry' };
@@ -107,9 +108,7 @@ export class Station {
       stay.lose(error);
     }
     try {
-      const next = await stay.done;
-      // A command may have left files anywhere, so its run comes back here for as long as this worker is there.
-      return stay.hasRunCommands && !this.#isDraining ? { worker: this.id, ...next } : next;
+      return await stay.done;
     } finally {
       if (this.#stays.get(lap.run)?.stay === stay) this.#stays.delete(lap.run);
       if (stay.isReleased && resources.size > 0 && !this.#isDraining) {

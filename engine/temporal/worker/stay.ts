@@ -1,8 +1,6 @@
-import { existsSync } from 'node:fs';
 import { isAbsolute, join, relative } from 'node:path';
-import { isWrite } from '../../contract/step.ts';
 import { closeEntries, endBackground, endMarked, isCutOff, legacyOf } from '../../run/durable/stay.ts';
-import type { StepCall } from '../../run/interpreter/host.ts';
+import type { Outcome, StepCall } from '../../run/interpreter/host.ts';
 import { Scope } from '../../run/interpreter/scope.ts';
 import type { RunResult } from '../../run/interpreter/workflow.ts';
 import { type Entry, watched } from '../../run/journal.ts';
@@ -12,12 +10,10 @@ import type { RunSetting } from '../../run/step/context.ts';
 import { performStep } from '../../run/step/runner.ts';
 import { makePrivateDir } from '../../system/files.ts';
 import type { Exchange, Lap, Leave, Next, Report } from '../protocol.ts';
-import { type Claimed, TIE_PATH, type Tie } from '../serve/calls.ts';
+import type { Claimed } from '../serve/calls.ts';
 import type { Link } from './link.ts';
+import { Placement } from './placement.ts';
 import { RemoteJournal } from './remote-journal.ts';
-
-/** What these steps write is on this machine's disk, wherever the path points. */
-const ON_DISK = /^(file|git)\./;
 
 export interface Place {
   worker: string;
@@ -36,6 +32,7 @@ export class Stay {
   readonly #claimed: Claimed;
   readonly #journal: RemoteJournal;
   readonly #setting: RunSetting;
+  readonly #placement: Placement;
   readonly #lost = new AbortController();
   readonly #running = new Map<number, { scope: Scope; ended: Promise<unknown> }>();
   readonly #early = new Map<number, () => void>();
@@ -48,10 +45,15 @@ export class Stay {
     this.#place = place;
     this.#claimed = claimed;
     this.#journal = new RemoteJournal(link, { run: lap.run, epoch: lap.epoch, fence }, entries, this.#lost);
+    this.#placement = new Placement(place.worker, claimed, this.#journal, resources);
+    const put = (entry: Entry): void => {
+      this.#placement.note(entry);
+      this.#journal.put(entry);
+    };
     this.#setting = {
       runtime,
       run: facts,
-      journal: watched(this.#journal, { entry: (entry) => this.#tieAfter(entry) }),
+      journal: { ...watched(this.#journal, {}), put },
       state: this.#journal.state,
       resources,
       budget: { spent: 0, tokens: plan.budget?.tokens },
@@ -72,34 +74,15 @@ export class Stay {
     return this.#claimed.fence;
   }
 
-  get hasRunCommands(): boolean {
-    return [...this.#journal.entries()].some(({ action, effect }) => action === 'shell' && effect !== undefined);
-  }
-
   /** Also ends the processes that a dead worker on this machine left. */
   async prepare(): Promise<void> {
-    const { facts, plan, entries, secrets } = this.#claimed;
+    const { facts, plan, entries, secrets, stranded } = this.#claimed;
     const { runtime } = this.#place;
     const { tokens, markers } = legacyOf(facts.id, entries);
     this.#setting.budget.spent = tokens;
     if (markers.length > 0) await endMarked(markers);
     await Promise.all([runtime.prepare(plan), ...secrets.map((name) => runtime.secrets.get(name))]);
-    if (!plan.scratch) return;
-    makePrivateDir(facts.dir);
-    this.#tie();
-  }
-
-  #tie(): void {
-    if (this.#journal.get(TIE_PATH)) return;
-    const output: Tie = { worker: this.#place.worker };
-    this.#journal.put({ path: TIE_PATH, kind: 'memo', status: 'succeeded', startedAt: Date.now(), output });
-  }
-
-  /** The tie is written with the result that causes it. A step that dies before its result can start over elsewhere. */
-  #tieAfter({ kind, status, action = '', effect }: Entry): void {
-    if (kind !== 'step' || status === 'running') return;
-    const wroteHere = isWrite(effect) && ON_DISK.test(action);
-    if (wroteHere || this.#place.resources.size > 0 || existsSync(this.#claimed.facts.dir)) this.#tie();
+    if (plan.scratch && !stranded) makePrivateDir(facts.dir);
   }
 
   /** The plan names a user's step by its path on the machine of `serve`. */
@@ -109,9 +92,21 @@ export class Stay {
     return { ...call, source: { file: join(this.#place.runtime.project.projectDir, within) } };
   }
 
+  async #step(call: StepCall, scope: Scope): Promise<Outcome> {
+    const { source, path, action, name } = call;
+    // The step runner reports a definition that does not load.
+    const step = 'inputs' in source ? undefined : await this.#place.runtime.definition(source, action).catch(() => {});
+    const error = step && this.#placement.admit(step, call);
+    if (!error) return performStep(this.#setting, call, scope);
+    // It has no effect in the journal, so a resume knows that it has written nothing.
+    const now = Date.now();
+    this.#journal.put({ path, kind: 'step', status: 'failed', startedAt: now, endedAt: now, action, name, error });
+    return { status: 'failed', error };
+  }
+
   async #perform({ id, call }: Exchange['calls'][number]): Promise<Report['results'][number]> {
     const scope = new Scope();
-    const ended = performStep(this.#setting, this.#localised(call), scope);
+    const ended = this.#step(this.#localised(call), scope);
     this.#running.set(id, { scope, ended });
     const outcome = await ended.finally(() => this.#running.delete(id));
     const entry = this.#journal.get(call.path);
@@ -125,7 +120,12 @@ export class Stay {
     if (!this.isReleased) await resources.close();
     if (leave.kind !== 'end') return this.#resolve(await this.#journal.leave(leave));
     if (isCutOff(this.#claimed.plan, leave.result)) await endBackground(this.#claimed.facts.id);
-    closeEntries(this.#journal.entries(), (entry) => this.#journal.put(entry));
+    closeEntries(this.#journal.entries(), (entry) => {
+      // By the entry of a step that was cut short, the lost worker finds its processes when it is back.
+      const isLeft =
+        this.#claimed.stranded && entry.kind === 'step' && this.#journal.get(entry.path)?.status === 'running';
+      if (!isLeft) this.#journal.put(entry);
+    });
     // `serve` masks the result too, but it may not know the secrets that are known here.
     const { status, ...rest } = leave.result;
     const masked = Object.entries(rest).map(([name, value]) => [
