@@ -7,7 +7,7 @@ import type { Entry } from '../run/journal.ts';
 import { HELD_WITH_RESOURCES_MS, JournalHost } from '../run/journal-host.ts';
 import { abridgedArgs, recordedArgs, replayed } from '../run/replay.ts';
 import { failureOf } from '../values/errors.ts';
-import type { Exchange, Leave, News, Opening, Report } from './protocol.ts';
+import type { Exchange, News, Opening, Report } from './protocol.ts';
 
 /** A longer sleep gives up its place on the worker. */
 const HELD_SLEEP_MS = 10_000;
@@ -22,17 +22,18 @@ export interface Stage {
   afterTurn(then: () => void): void;
   /** Never settles if the worker is lost. */
   send(exchange: Exchange): Promise<Report>;
-  /** The history is long, or the worker is shutting down. */
-  mustHandOver(): boolean;
+  isHistoryLong(): boolean;
+  /** The worker is shutting down. */
+  isDraining(): boolean;
 }
 
-type Pending = { call: StepCall; resolve(outcome: Outcome): void };
+type Pending = { call: StepCall; scope: Scope; resolve(outcome: Outcome): void };
 
 const hash = (text: string): string => bytesToHex(sha256(utf8ToBytes(text)));
 const journaledArgs = (json: string): string => abridgedArgs(json, hash);
 
 /**
- * Runs the interpreter inside a Temporal workflow, for one stay of the run on one worker. It answers what it can from
+ * Runs the interpreter inside a Temporal workflow, for one lap of the run on one worker. It answers what it can from
  * its copy of the journal, and at the end of each turn sends the rest, with what it has written, to the worker.
  */
 export class Conductor {
@@ -40,6 +41,7 @@ export class Conductor {
   readonly #stage: Stage;
   readonly #host: JournalHost;
   readonly #entries: Map<string, Entry>;
+  readonly #carried: Set<string>;
   readonly #scope = new Scope();
   readonly #unsent = new Map<number, Pending>();
   readonly #sent = new Map<number, Pending>();
@@ -49,7 +51,7 @@ export class Conductor {
   #afterPoll: (() => void)[] = [];
   #news: News;
   #hasResources: boolean;
-  #leave: Leave | undefined;
+  #leave: Exchange['leave'];
   #hasLeft = false;
   #isFlushDue = false;
   #activities = 0;
@@ -60,6 +62,7 @@ export class Conductor {
     this.#opening = opening;
     this.#stage = stage;
     this.#entries = new Map(opening.entries.map((entry) => [entry.path, entry]));
+    this.#carried = new Set(opening.carried);
     this.#news = opening.news;
     this.#hasResources = opening.hasResources;
     const get = (path: string) => this.#entries.get(path);
@@ -93,7 +96,7 @@ export class Conductor {
     this.#depart({ kind: 'end', result });
   }
 
-  /** Looks for a cancel and for answers. False when it is too late for that in this stay. */
+  /** Looks for a cancel and for answers. False when it is too late for that in this lap. */
   poll(then = (): void => {}): boolean {
     if (this.#leave) return false;
     this.#afterPoll.push(then);
@@ -141,7 +144,8 @@ export class Conductor {
   #perform(call: StepCall, scope: Scope): Promise<Outcome> {
     const earlier = this.#entries.get(call.path);
     const known = earlier && replayed(earlier, call.action, recordedArgs(call, hash));
-    if (known || scope.halt) return Promise.resolve(known ?? { status: 'halted' });
+    const isCarried = this.#carried.delete(call.path);
+    if (known || (scope.halt && !isCarried)) return Promise.resolve(known ?? { status: 'halted' });
     const id = this.#calls++;
     return new Promise((done) => {
       const resolve = (outcome: Outcome): void => {
@@ -149,16 +153,16 @@ export class Conductor {
         done(outcome);
       };
       const detach = scope.onEnd((halt) => {
-        if (this.#unsent.delete(id)) resolve({ status: 'halted' });
+        if (!isCarried && this.#unsent.delete(id)) resolve({ status: 'halted' });
         else if (halt === 'abort') this.#aborts.push(id);
         this.flushSoon();
       });
-      this.#unsent.set(id, { call, resolve });
+      this.#unsent.set(id, { call, scope, resolve });
       this.flushSoon();
     });
   }
 
-  #depart(leave: Leave): void {
+  #depart(leave: Exchange['leave']): void {
     this.#leave ??= leave;
     void this.#host.suspend();
     this.flushSoon();
@@ -173,10 +177,16 @@ export class Conductor {
     });
   }
 
+  /** A replay enters an ended scope as aborted, which would cut short the steps that are to finish in it. */
+  #mayRenewNow(): boolean {
+    return this.#unsent.size > 0 && ![...this.#sent.values()].some(({ scope }) => scope.halt);
+  }
+
   #flush(): void {
-    const isHeld = this.#leave !== undefined || this.#stage.mustHandOver();
-    if (isHeld && this.#activities === 0) {
-      this.#depart({ kind: 'release' });
+    const isLeaving = this.#leave !== undefined || this.#stage.isDraining();
+    const isHeld = isLeaving || this.#stage.isHistoryLong();
+    if (isHeld && (this.#activities === 0 || (!isLeaving && this.#mayRenewNow()))) {
+      this.#depart({ kind: isLeaving ? 'release' : 'renew' });
       this.#hasLeft = true;
       return void this.#send([], { leave: this.#leave });
     }
@@ -186,7 +196,8 @@ export class Conductor {
       if (this.#activities + slow.length >= MOST_ACTIVITIES) break;
       this.#unsent.delete(id);
       this.#sent.set(id, pending);
-      (this.#opening.quick.includes(pending.call.action) ? quick : slow).push({ id, call: pending.call });
+      const { call, scope } = pending;
+      (this.#opening.quick.includes(call.action) ? quick : slow).push({ id, call, halt: scope.halt });
     }
     const listeners = this.#afterPoll.splice(0);
     const hasNotes = this.#writes.size > 0 || this.#aborts.length > 0;
@@ -208,6 +219,7 @@ export class Conductor {
       ...{ fence, turn: this.#turns++, writes, calls, aborts },
       ...more,
     });
+    if (this.#hasLeft) return;
     this.#activities--;
     this.#hasResources ||= hasResources;
     for (const { id, outcome, entry } of results) {

@@ -1,5 +1,6 @@
 // What a run's workflow, its worker and `serve` say to each other.
 import type { Outcome, StepCall } from '../run/interpreter/host.ts';
+import type { Halt } from '../run/interpreter/scope.ts';
 import type { RunFacts, RunResult, RunStart } from '../run/interpreter/workflow.ts';
 import type { Entry } from '../run/journal.ts';
 import type { Idle } from '../run/journal-host.ts';
@@ -21,7 +22,7 @@ export interface Ticket {
   run: string;
   heartbeatMs: number;
   rejoinMs: number;
-  /** The worker that the run is tied to. */
+  /** The worker that the run is tied to, or that has it while its history is renewed. */
   worker?: string;
   /** That worker has not come back in time. */
   isOrphan?: boolean;
@@ -51,13 +52,15 @@ export interface Opening {
   news: News;
   /** Actions that never take long, so that many of them can share an activity. */
   quick: string[];
+  /** The paths of the steps that were running when the last lap ended, and have gone on since. */
+  carried: string[];
   hasResources: boolean;
 }
 
 export type Leave =
   | { kind: 'end'; result: RunResult }
   | { kind: 'park'; idle: Idle; seen: { signals: number; isHalted: boolean } }
-  /** The history is long, or the worker is shutting down. */
+  /** The worker is shutting down. */
   | { kind: 'release' };
 
 /** The argument of the step activity. The worker takes them in the order of their turns, however they arrive. */
@@ -65,11 +68,13 @@ export interface Exchange {
   fence: number;
   turn: number;
   writes: Entry[];
-  calls: { id: number; call: StepCall }[];
+  /** With `halt` a step is not started, but one that is running is waited for. */
+  calls: { id: number; call: StepCall; halt?: Halt }[];
   aborts: number[];
   /** Asks for news, and for the answers to the questions at these paths. */
   poll?: string[];
-  leave?: Leave;
+  /** `renew` ends the lap because its history is long. The run stays on the worker, and its steps go on. */
+  leave?: Leave | { kind: 'renew' };
 }
 
 export interface Report {
@@ -85,7 +90,7 @@ export type Next = { next: 'done' | 'rest' | 'again' | 'retry'; wakeAt?: number 
 >;
 
 export interface Activities {
-  /** Lasts for as long as a worker has the run. Its heartbeat is how a dead worker is noticed. */
+  /** Lasts for as long as a worker has the run in this lap. Its heartbeat is how a dead worker is noticed. */
   stay(ticket: Ticket & Lap): Promise<Next>;
   step(exchange: Sealed<Exchange>): Promise<Sealed<Report>>;
 }

@@ -82,7 +82,10 @@ test('when the worker is back, a resume goes on with its files, and the command 
   other.project.write({ made: 'stale' });
   assert.equal((await project.json('resume', runs.tied)).outputs, { text: 'here' });
   assert.equal(world.lines('tied'), ['cleaned']);
-  assert.equal([(await project.json('resume', runs.left)).status, isAlive(await started('left'))], ['succeeded', false]);
+  assert.equal(
+    [(await project.json('resume', runs.left)).status, isAlive(await started('left'))],
+    ['succeeded', false],
+  );
 });
 
 test.after(() => Promise.all([kill(), other.kill()]).then(temporal.stop));

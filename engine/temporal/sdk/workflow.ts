@@ -105,7 +105,8 @@ function visit(ticket: Ticket, wake: { isDue: boolean }): Promise<Next> {
               .step(seal(lap, exchange))
               .then(({ value }) => done(value), lose);
           }),
-        mustHandOver: () => isDraining || workflowInfo().continueAsNewSuggested,
+        isHistoryLong: () => workflowInfo().continueAsNewSuggested,
+        isDraining: () => isDraining,
       });
       if (wake.isDue) look();
       void conductor.run();
@@ -115,7 +116,7 @@ function visit(ticket: Ticket, wake: { isDue: boolean }): Promise<Next> {
   });
 }
 
-/** One execution is one stay. The next replays the journal, so no history is carried over and none grows for ever. */
+/** One execution is one lap. The next replays the journal, so no history is carried over and none grows for ever. */
 export async function tidegateRun(ticket: Ticket): Promise<void> {
   const wake = { isDue: false };
   const { next, wakeAt, ...placing } = await visit(ticket, wake);

@@ -20,9 +20,12 @@ export type Write =
 export type Swap = { workflow: string; key: string; value: Json; previous: Json[]; entries: Entry[] };
 
 /** Batches are numbered, so that one whose reply was lost can be sent again. */
-export type Batch = Lap & { fence: number; batch: number; writes: Write[]; swap?: Swap; leave?: Leave };
+export type Batch = { run: string; fence: number; batch: number; writes: Write[]; swap?: Swap; leave?: Leave };
 
-export type Claimed = Omit<Opening, 'worker' | 'quick' | 'hasResources'> & {
+/** With `fence`, the claimant has the run already and goes on into a new lap. */
+export type Claim = Ticket & Lap & { claimant: string; fence?: number };
+
+export type Claimed = Omit<Opening, 'worker' | 'quick' | 'carried' | 'hasResources'> & {
   project: string;
   /** The names of all workflows' secrets, which a worker hides and masks though it may not have those files. */
   secrets: string[];
@@ -32,7 +35,7 @@ export type Claimed = Omit<Opening, 'worker' | 'quick' | 'hasResources'> & {
 
 export interface Calls {
   hello(request: object): object;
-  claim(request: Ticket & Lap & { claimant: string }): Claimed | Next;
+  claim(request: Claim): Claimed | Next;
   write(request: Batch): { isStale?: boolean; next?: Next };
   news(request: { run: string; paths: string[] }): News;
   state(request: { workflow: string; key: string }): Json[];

@@ -15,8 +15,11 @@ import { formatDuration } from '../../values/duration.ts';
 import { Refusal } from '../../values/errors.ts';
 import type { Json } from '../../values/json.ts';
 import { type Lap, type Leave, type News, type Next, TEMPORAL, type Ticket } from '../protocol.ts';
-import { type Batch, type Calls, type Claimed, TIE_PATH, type Tie } from './calls.ts';
-import { Payloads } from './payloads.ts';
+import { type Batch, type Calls, type Claim, type Claimed, TIE_PATH, type Tie } from './calls.ts';
+import { everyLap, Payloads } from './payloads.ts';
+
+/** An owner's last batch, and the number of its last entry, which to find would mean reading the whole journal. */
+type Written = { fence: number; batch: number; seq: number };
 
 function lossOf({ worker }: Tie, { rejoinMs }: Ticket): string {
   const message = `This run's steps have left files, processes or a page on the worker ${worker}, which has been away for ${formatDuration(rejoinMs)}. A step that was running may or may not have done its work. Start that worker with the same state folder and resume the run, or resume it with --from its first step on any worker.`;
@@ -70,14 +73,15 @@ export class Desk implements Calls {
     return { next: run.status === 'waiting' ? 'rest' : 'again', wakeAt: run.wake_at ?? undefined, worker };
   }
 
-  claim(request: Ticket & Lap & { claimant: string }): Claimed | Next {
+  claim(request: Claim): Claimed | Next {
     const store = this.#store;
     const owner = `@${TEMPORAL}/${request.claimant}/${request.epoch}`;
     return store.db.write(() => {
       let run = store.runs.get(request.run);
       if (run?.supplier !== TEMPORAL || run.holds === 0) return { next: 'done' };
-      if (run.owner === owner) return this.#claimed(run, this.#tieElsewhere(run, request.claimant));
       this.#payloads.forget(run.id, request.epoch);
+      if (run.owner === owner || (run.status === 'running' && run.fence === request.fence))
+        return this.#claimed(run, this.#tieElsewhere(run, request.claimant));
       if (run.status === 'running') {
         const lease_until = (request.lostAt ?? Date.now()) + LEASE_MS;
         run = this.#changed(requeueAbandoned(store, { ...run, lease_until }));
@@ -134,19 +138,19 @@ export class Desk implements Calls {
     return store.db.write(() => {
       const run = store.runs.require(request.run);
       if (run.fence !== fence) throw takenOver(run);
-      if (batch <= Number(this.#payloads.get(request, 'batch') ?? 0)) return { next: leave && this.#next(run) };
+      const last = this.#payloads.get(everyLap(run.id), 'written') as Written | undefined;
+      const earlier = last?.fence === fence ? last : undefined;
+      if (batch <= (earlier?.batch ?? 0)) return { next: leave && this.#next(run) };
       if (run.status !== 'running') throw takenOver(run);
       if (swap && JSON.stringify(this.state(swap)) !== JSON.stringify(swap.previous)) return { isStale: true };
-      this.#payloads.set(request, 'batch', batch);
       if (swap) store.state(swap.workflow).set(swap.key, swap.value);
       const entries = store.entries(run);
-      // The last number is kept, since finding it means reading the whole journal.
-      let seq = Number(this.#payloads.get(request, 'seq') ?? entries.lastSeq());
+      let seq = earlier?.seq ?? entries.lastSeq();
       for (const write of [...writes, ...(swap?.entries ?? []).map((entry) => ({ entry, files: undefined }))]) {
         if ('line' in write) entries.log(write.line);
         else entries.put(write.files ? this.#withFiles(run, write.entry, write.files) : write.entry, ++seq);
       }
-      this.#payloads.set(request, 'seq', seq);
+      this.#payloads.set(everyLap(run.id), 'written', { fence, batch, seq } satisfies Written);
       return { next: leave && this.#next(this.#changed(this.#leave(run, leave))) };
     });
   }

@@ -10,6 +10,9 @@ const SPACE = 'temporal';
 /** Epochs are padded, so that keys sort by run and then by time. */
 const prefixOf = ({ run, epoch }: Lap): string => `"${run}/${String(epoch).padStart(16, '0')}/`;
 
+/** What is stored here is kept until the run has ended. */
+export const everyLap = (run: string): Lap => ({ run, epoch: Number.MAX_SAFE_INTEGER });
+
 /** What one execution of a run's workflow needs until it has closed: above all the values that its history names. */
 export class Payloads {
   readonly #store: Store;

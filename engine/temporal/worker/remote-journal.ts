@@ -1,7 +1,7 @@
 import type { Entry, Journal, LogLine, StateStore } from '../../run/journal.ts';
 import { readIfPresent } from '../../system/files.ts';
 import type { Json } from '../../values/json.ts';
-import type { Lap, Leave, Next } from '../protocol.ts';
+import type { Leave, Next } from '../protocol.ts';
 import type { Batch, Write } from '../serve/calls.ts';
 import type { Link } from './link.ts';
 
@@ -11,7 +11,7 @@ const BATCH_LENGTH = 4 * 2 ** 20;
 /** A run's journal in `serve`'s store. It is read from memory, and written in numbered batches, one after the other. */
 export class RemoteJournal implements Journal {
   readonly #link: Link;
-  readonly #lap: Lap & { fence: number };
+  readonly #owner: Pick<Batch, 'run' | 'fence'>;
   readonly #lost: AbortController;
   readonly #known = new Map<string, Entry>();
   #open: { writes: Write[]; length: number } | undefined;
@@ -21,9 +21,9 @@ export class RemoteJournal implements Journal {
   #held: Entry[] | undefined;
 
   /** `lost` is aborted when a write is refused, and nothing is written once it has been. */
-  constructor(link: Link, lap: Lap & { fence: number }, entries: readonly Entry[], lost: AbortController) {
+  constructor(link: Link, owner: Pick<Batch, 'run' | 'fence'>, entries: readonly Entry[], lost: AbortController) {
     this.#link = link;
-    this.#lap = lap;
+    this.#owner = owner;
     this.#lost = lost;
     this.learn(entries);
   }
@@ -31,7 +31,7 @@ export class RemoteJournal implements Journal {
   #send(content: () => Pick<Batch, 'writes' | 'swap' | 'leave'>) {
     const batch = ++this.#batches;
     const sending = this.#last.then(() =>
-      this.#link.call('write', { ...this.#lap, batch, ...content() }, this.#lost.signal),
+      this.#link.call('write', { ...this.#owner, batch, ...content() }, this.#lost.signal),
     );
     this.#last = sending.catch((error) => this.#lost.abort(error));
     return sending;

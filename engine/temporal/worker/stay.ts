@@ -1,161 +1,204 @@
-import { isAbsolute, join, relative } from 'node:path';
 import { closeEntries, endBackground, endMarked, isCutOff, legacyOf } from '../../run/durable/stay.ts';
-import type { Outcome, StepCall } from '../../run/interpreter/host.ts';
-import { Scope } from '../../run/interpreter/scope.ts';
+import type { Scope } from '../../run/interpreter/scope.ts';
 import type { RunResult } from '../../run/interpreter/workflow.ts';
-import { type Entry, watched } from '../../run/journal.ts';
-import type { Resources } from '../../run/resources.ts';
+import { Resources } from '../../run/resources.ts';
 import type { Runtime } from '../../run/runtime.ts';
-import type { RunSetting } from '../../run/step/context.ts';
-import { performStep } from '../../run/step/runner.ts';
 import { makePrivateDir } from '../../system/files.ts';
-import type { Exchange, Lap, Leave, Next, Report } from '../protocol.ts';
+import { Refusal } from '../../values/errors.ts';
+import type { Exchange, Leave, Next, Opening, Report } from '../protocol.ts';
 import type { Claimed } from '../serve/calls.ts';
 import type { Link } from './link.ts';
-import { Placement } from './placement.ts';
 import { RemoteJournal } from './remote-journal.ts';
+import { Steps } from './steps.ts';
+
+/** How long a run's steps go on, and its page stays open, without a workflow. */
+const BETWEEN_LAPS_MS = 5 * 60_000;
 
 export interface Place {
   worker: string;
   runtime: Runtime;
   link: Link;
-  resources: Resources;
 }
 
-/** One stay of a run on this worker: from its claim until it ends, comes to rest, or is lost. */
+/** One execution of a run's workflow, as the activity that hosts the run reaches it. */
+export interface Guest {
+  /** Fires when Temporal has given this worker up. */
+  signal: AbortSignal;
+  opened(opening: Opening): Promise<void>;
+  drain(): Promise<void>;
+}
+
+/** What a stay knows of the lap that it is in. Turns and the ids of calls start at 0 in each. */
+interface Round {
+  guest: Guest;
+  turn: number;
+  early: Map<number, () => void>;
+  scopes: Map<number, Scope>;
+  /** Makes the exchanges that wait for a step answer without it. */
+  open: Set<() => void>;
+  end(next: Next): void;
+  fail(reason: unknown): void;
+}
+
+/** One stay of a run on this worker: from its claim until it ends, comes to rest, or is lost. It may take many laps. */
 export class Stay {
-  /** Rejects if the run was lost, once its steps have ended. */
-  readonly done: Promise<Next>;
-  /** The run is to come straight back, so what it has open should stay open. */
-  isReleased = false;
+  /** Resolves once nothing of the run is running or open here. */
+  readonly over: Promise<void>;
   readonly #place: Place;
   readonly #claimed: Claimed;
   readonly #journal: RemoteJournal;
-  readonly #setting: RunSetting;
-  readonly #placement: Placement;
+  readonly #steps: Steps;
+  readonly #resources = new Resources();
   readonly #lost = new AbortController();
-  readonly #running = new Map<number, { scope: Scope; ended: Promise<unknown> }>();
-  readonly #early = new Map<number, () => void>();
-  #turn = 0;
-  #resolve: (next: Next) => void = () => {};
+  readonly #prepared: Promise<void>;
+  #round: Round | undefined;
+  #between: { carried: string[]; timer: NodeJS.Timeout } | undefined;
 
-  constructor(place: Place, lap: Lap, claimed: Claimed) {
-    const { runtime, link, resources } = place;
+  constructor(place: Place, claimed: Claimed) {
     const { fence, entries, facts, plan } = claimed;
+    const { tokens, markers } = legacyOf(facts.id, entries);
     this.#place = place;
     this.#claimed = claimed;
-    this.#journal = new RemoteJournal(link, { run: lap.run, epoch: lap.epoch, fence }, entries, this.#lost);
-    this.#placement = new Placement(place.worker, claimed, this.#journal, resources);
-    const put = (entry: Entry): void => {
-      this.#placement.note(entry);
-      this.#journal.put(entry);
-    };
-    this.#setting = {
-      runtime,
+    this.#journal = new RemoteJournal(place.link, { run: facts.id, fence }, entries, this.#lost);
+    this.#steps = new Steps(place.worker, claimed, {
+      runtime: place.runtime,
       run: facts,
-      journal: { ...watched(this.#journal, {}), put },
+      journal: this.#journal,
       state: this.#journal.state,
-      resources,
-      budget: { spent: 0, tokens: plan.budget?.tokens },
-    };
-    this.done = new Promise((resolve, reject) => {
-      this.#resolve = resolve;
-      this.#lost.signal.addEventListener('abort', () => {
-        const running = [...this.#running.values()];
-        for (const { scope } of running) scope.end('abort');
-        for (const resume of this.#early.values()) resume();
-        void Promise.allSettled(running.map(({ ended }) => ended)).then(() => reject(this.#lost.signal.reason));
-      });
+      resources: this.#resources,
+      budget: { spent: tokens, tokens: plan.budget?.tokens },
     });
-    this.done.catch(() => {});
+    this.over = new Promise((resolve) =>
+      this.#lost.signal.addEventListener('abort', () => {
+        clearTimeout(this.#between?.timer);
+        for (const resume of this.#round?.early.values() ?? []) resume();
+        resolve(this.#steps.abort().then(() => this.#resources.close()));
+      }),
+    );
+    void this.over.then(() => this.#round?.fail(this.#lost.signal.reason));
+    this.#prepared = this.#prepare(markers);
   }
 
   get fence(): number {
     return this.#claimed.fence;
   }
 
-  /** Also ends the processes that a dead worker on this machine left. */
-  async prepare(): Promise<void> {
-    const { facts, plan, entries, secrets, stranded } = this.#claimed;
+  get isBetweenLaps(): boolean {
+    return this.#between !== undefined && !this.#lost.signal.aborted;
+  }
+
+  /** `markers` are those of the processes that a dead worker on this machine may have left. */
+  async #prepare(markers: readonly string[]): Promise<void> {
+    const { facts, plan, secrets, stranded } = this.#claimed;
     const { runtime } = this.#place;
-    const { tokens, markers } = legacyOf(facts.id, entries);
-    this.#setting.budget.spent = tokens;
     if (markers.length > 0) await endMarked(markers);
     await Promise.all([runtime.prepare(plan), ...secrets.map((name) => runtime.secrets.get(name))]);
     if (plan.scratch && !stranded) makePrivateDir(facts.dir);
   }
 
-  /** The plan names a user's step by its path on the machine of `serve`. */
-  #localised(call: StepCall): StepCall {
-    const within = 'file' in call.source ? relative(this.#claimed.project, call.source.file) : '..';
-    if (within.startsWith('..') || isAbsolute(within)) return call;
-    return { ...call, source: { file: join(this.#place.runtime.project.projectDir, within) } };
+  /** Serves one execution of the workflow. Rejects if the run was lost, once its steps have ended. */
+  lap(claimed: Claimed, guest: Guest): Promise<Next> {
+    const { worker, runtime } = this.#place;
+    const { carried = [], timer } = this.#between ?? {};
+    clearTimeout(timer);
+    this.#between = undefined;
+    this.#journal.learn(claimed.entries.filter(({ kind }) => kind === 'person'));
+    const opening: Opening = {
+      ...claimed,
+      facts: this.#claimed.facts,
+      entries: claimed.entries.filter(({ kind }) => kind !== 'memo'),
+      worker,
+      quick: Object.values(runtime.project.catalog.steps).flatMap(({ name, effect }) =>
+        effect === 'pure' ? name : [],
+      ),
+      carried,
+      hasResources: this.#resources.size > 0,
+    };
+    if (this.#lost.signal.aborted) return Promise.reject(this.#lost.signal.reason);
+    const giveUp = (): void => void this.lose(guest.signal.reason);
+    guest.signal.addEventListener('abort', giveUp);
+    return new Promise<Next>((end, fail) => {
+      this.#round = { guest, turn: 0, early: new Map(), scopes: new Map(), open: new Set(), end, fail };
+      this.#prepared
+        .then(() => guest.opened(opening))
+        .then(() => guest.signal.throwIfAborted())
+        .catch((error) => this.lose(error));
+    }).finally(() => guest.signal.removeEventListener('abort', giveUp));
   }
 
-  async #step(call: StepCall, scope: Scope): Promise<Outcome> {
-    const { source, path, action, name } = call;
-    // The step runner reports a definition that does not load.
-    const step = 'inputs' in source ? undefined : await this.#place.runtime.definition(source, action).catch(() => {});
-    const error = step && this.#placement.admit(step, call);
-    if (!error) return performStep(this.#setting, call, scope);
-    // It has no effect in the journal, so a resume knows that it has written nothing.
-    const now = Date.now();
-    this.#journal.put({ path, kind: 'step', status: 'failed', startedAt: now, endedAt: now, action, name, error });
-    return { status: 'failed', error };
+  /** Has the workflow hand the run back once its running steps have finished. */
+  drain(): void {
+    this.#round?.guest.drain().catch(() => {});
   }
 
-  async #perform({ id, call }: Exchange['calls'][number]): Promise<Report['results'][number]> {
-    const scope = new Scope();
-    const ended = this.#step(this.#localised(call), scope);
-    this.#running.set(id, { scope, ended });
-    const outcome = await ended.finally(() => this.#running.delete(id));
+  async #perform(round: Round, { id, call, halt }: Exchange['calls'][number]): Promise<Report['results'][number]> {
+    const running = this.#steps.join(call, halt);
+    round.scopes.set(id, running.scope);
+    const outcome = await running.outcome.finally(() => round.scopes.delete(id));
     const entry = this.#journal.get(call.path);
     // The outcome has the output already.
     return { id, outcome, entry: entry && { ...entry, output: undefined } };
   }
 
-  async #leave(leave: Leave): Promise<void> {
-    const { resources, runtime } = this.#place;
-    this.isReleased = leave.kind === 'release';
-    if (!this.isReleased) await resources.close();
-    if (leave.kind !== 'end') return this.#resolve(await this.#journal.leave(leave));
-    if (isCutOff(this.#claimed.plan, leave.result)) await endBackground(this.#claimed.facts.id);
-    closeEntries(this.#journal.entries(), (entry) => {
-      // By the entry of a step that was cut short, the lost worker finds its processes when it is back.
-      const isLeft =
-        this.#claimed.stranded && entry.kind === 'step' && this.#journal.get(entry.path)?.status === 'running';
-      if (!isLeft) this.#journal.put(entry);
-    });
+  async #conclude(result: RunResult): Promise<Leave> {
+    const { plan, facts, stranded } = this.#claimed;
+    if (isCutOff(plan, result)) await endBackground(facts.id);
+    // By the entry of a step that was cut short, a lost worker finds its processes when it is back.
+    const closing = [...this.#journal.entries()].filter(
+      ({ kind, status }) => !(stranded && kind === 'step' && status === 'running'),
+    );
+    closeEntries(closing, (entry) => this.#journal.put(entry));
     // `serve` masks the result too, but it may not know the secrets that are known here.
-    const { status, ...rest } = leave.result;
-    const masked = Object.entries(rest).map(([name, value]) => [
-      name,
-      runtime.secrets.parseMasked(JSON.stringify(value)),
-    ]);
-    const result = { status, ...Object.fromEntries(masked) } as RunResult;
-    this.#resolve(await this.#journal.leave({ kind: 'end', result }));
+    const { status, ...rest } = result;
+    const { secrets } = this.#place.runtime;
+    const masked = Object.entries(rest).map(([name, value]) => [name, secrets.parseMasked(JSON.stringify(value))]);
+    return { kind: 'end', result: { status, ...Object.fromEntries(masked) } };
+  }
+
+  async #leave(round: Round, leave: NonNullable<Exchange['leave']>, carried: string[]): Promise<void> {
+    if (leave.kind === 'renew') {
+      this.#round = undefined;
+      const late = new Refusal('unavailable', 'Its workflow did not go on.');
+      this.#between = { carried, timer: setTimeout(() => this.lose(late), BETWEEN_LAPS_MS) };
+      for (const answer of round.open) answer();
+      return round.end({ next: 'again', worker: this.#place.worker });
+    }
+    // A workflow that leaves at once has not asked for the steps that were carried into its lap.
+    await this.#steps.settled();
+    await this.#resources.close();
+    round.end(await this.#journal.leave(leave.kind === 'end' ? await this.#conclude(leave.result) : leave));
+    this.#lost.abort();
   }
 
   async exchange({ turn, writes, calls, aborts, poll, leave }: Exchange): Promise<Report> {
     const { signal } = this.#lost;
-    if (turn > this.#turn && !signal.aborted) await new Promise<void>((resume) => this.#early.set(turn, resume));
+    const round = this.#round;
+    if (!round) throw new Refusal('conflict', 'Its lap is over.');
+    if (turn > round.turn && !signal.aborted) await new Promise<void>((resume) => round.early.set(turn, resume));
     signal.throwIfAborted();
     for (const entry of writes) this.#journal.put(entry);
-    const performing = calls.map((one) => this.#perform(one));
-    for (const id of aborts) this.#running.get(id)?.scope.end('abort');
-    this.#early.delete(turn);
-    this.#early.get(++this.#turn)?.();
-    const results = await Promise.all(performing);
+    const performing = Promise.all(calls.map((one) => this.#perform(round, one)));
+    for (const id of aborts) round.scopes.get(id)?.end('abort');
+    // A step that ends after this may be missing from the journal that the next lap gets.
+    const carried = leave ? this.#steps.paths : [];
+    round.early.delete(turn);
+    round.early.get(++round.turn)?.();
+    const results = await new Promise<Report['results']>((resolve, reject) => {
+      const answer = (): void => resolve([]);
+      round.open.add(answer);
+      performing.then(resolve, reject).finally(() => round.open.delete(answer));
+    });
     await this.#journal.committed();
     const news = poll && (await this.#place.link.call('news', { run: this.#claimed.facts.id, paths: poll }, signal));
     this.#journal.learn(news?.answers ?? []);
-    if (leave) await this.#leave(leave);
     signal.throwIfAborted();
-    return { results, news, hasResources: this.#place.resources.size > 0 };
+    if (leave) await this.#leave(round, leave, carried);
+    return { results, news, hasResources: this.#resources.size > 0 };
   }
 
   /** Ends its steps and records nothing more, so that the next owner applies the effect rules to them. */
-  lose(reason: unknown): void {
+  lose(reason: unknown): Promise<void> {
     this.#lost.abort(reason);
+    return this.over;
   }
 }
