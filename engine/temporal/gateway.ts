@@ -8,6 +8,7 @@ import type { Log } from '../server/log.ts';
 import { DIST_DIR, loadEntry, PACKAGE_DIR } from '../system/package.ts';
 import { parseDuration } from '../values/duration.ts';
 import { codeOf, Refusal } from '../values/errors.ts';
+import { type Connection, connectionOf } from './connection.ts';
 import type { Ticket } from './protocol.ts';
 import type { Station } from './worker/station.ts';
 
@@ -32,9 +33,15 @@ export interface Polling {
 /** Gives the file of one of the optional packages. */
 export type Locate = (name: 'client' | 'worker' | 'workflow' | 'activity') => string;
 
+export interface Access {
+  locate: Locate;
+  settings: Settings;
+  options: Connection;
+}
+
 export interface Sdk {
-  connect(locate: Locate, settings: Settings): Promise<Workflows>;
-  poll(locate: Locate, settings: Settings, station: Station, log: Log): Promise<Polling>;
+  connect(access: Access): Promise<Workflows>;
+  poll(access: Access, station: Station, log: Log): Promise<Polling>;
 }
 
 function locator(projectDir: string): Locate {
@@ -59,11 +66,14 @@ export async function openGateway(runtime: Runtime) {
   const locate = locator(runtime.project.projectDir);
   // Missing packages are reported before anything else is tried.
   locate('client');
+  const access = { locate, settings, options: connectionOf(settings) };
+  // One that stands in the config itself is no less secret.
+  if (access.options.apiKey) runtime.secrets.add('temporal.api_key', access.options.apiKey);
   const sdk = loadEntry<Sdk>('temporal');
   return {
     settings,
-    connect: () => sdk.connect(locate, settings),
-    poll: (station: Station, log: Log) => sdk.poll(locate, settings, station, log),
+    connect: () => sdk.connect(access),
+    poll: (station: Station, log: Log) => sdk.poll(access, station, log),
   };
 }
 

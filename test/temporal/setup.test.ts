@@ -43,7 +43,7 @@ test('while Temporal is away runs are admitted and can be cancelled, and a worke
   assert.match((await worker({})).stderr, 'needs the token');
   assert.match((await worker({}, 'nowhere')).stderr, '--server takes a URL');
   assert.match((await worker({ TIDEGATE_TOKEN: 'not-the-token' })).stderr, "Set TIDEGATE_TOKEN to the server's");
-  assert.match((await worker({ TIDEGATE_TOKEN: server.token })).stderr, `Temporal at ${address} cannot be reached`);
+  assert.match((await worker({ TIDEGATE_TOKEN: server.token })).stderr, 'and that Temporal is running');
   assert.is((await server.request('/api/worker/hello', { method: 'POST', body: '{}' })).status, 401);
   assert.match((await server.api('POST', '/api/worker/hello', {})).body.error.message, 'the same build');
   await server.stop();

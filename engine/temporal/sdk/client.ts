@@ -1,51 +1,29 @@
-import { readFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
+import { setTimeout as delay } from 'node:timers/promises';
 import type * as ClientSdk from '@temporalio/client';
-import { messageOf, Refusal } from '../../values/errors.ts';
-import type { Locate, Settings, Workflows } from '../gateway.ts';
+import { connectionFailure } from '../connection.ts';
+import type { Access, Workflows } from '../gateway.ts';
 import { SIGNALS, WORKFLOW_TYPE, workflowIdOf } from '../protocol.ts';
 
 const CALL_MS = 10_000;
+/** After a call that failed, so that a server that refuses is not asked many times a second. */
+const PAUSE_MS = 1000;
 
 export const load = createRequire(import.meta.url);
 
-function pem(file: string): Buffer {
-  try {
-    return readFileSync(file);
-  } catch (error) {
-    throw new Refusal('invalid', `A file named in temporal.tls cannot be read: ${messageOf(error)}`);
-  }
-}
-
-export function connectionOptions({ address, api_key: apiKey, tls }: Settings) {
-  // An API key turns TLS on, unless the config turns it off.
-  if (typeof tls !== 'object') return { address, apiKey, tls: tls ?? apiKey !== undefined };
-  const { ca, cert, key, server_name } = tls;
-  if ((cert === undefined) !== (key === undefined))
-    throw new Refusal('invalid', 'temporal.tls needs both "cert" and "key", or neither.');
-  return {
-    address,
-    apiKey,
-    tls: {
-      serverNameOverride: server_name,
-      serverRootCACertificate: ca ? pem(ca) : undefined,
-      clientCertPair: cert && key ? { crt: pem(cert), key: pem(key) } : undefined,
-    },
-  };
-}
-
 /** It connects on first use, so that triggers are admitted while Temporal is away. */
-export async function connect(locate: Locate, settings: Settings): Promise<Workflows> {
+export async function connect({ locate, settings, options }: Access): Promise<Workflows> {
   const { Client, Connection, WorkflowNotFoundError }: typeof ClientSdk = load(locate('client'));
-  const connection = Connection.lazy(connectionOptions(settings));
+  // The SDK's own retries would go on until the deadline, and then report that in place of the cause.
+  const connection = Connection.lazy({ ...options, interceptors: [] });
   const client = new Client({ connection, namespace: settings.namespace });
   const call = async <T>(work: () => Promise<T>): Promise<T | undefined> => {
     try {
       return await client.withDeadline(Date.now() + CALL_MS, work);
     } catch (error) {
       if (error instanceof WorkflowNotFoundError) return undefined;
-      const cause = error instanceof Error && error.cause ? error.cause : error;
-      throw new Refusal('unavailable', `Temporal at ${settings.address} did not take a call: ${messageOf(cause)}`);
+      await delay(PAUSE_MS, undefined, { ref: false });
+      throw connectionFailure(options, error);
     }
   };
   const handle = (run: string) => client.workflow.getHandle(workflowIdOf(run));

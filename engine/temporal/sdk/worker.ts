@@ -4,11 +4,12 @@ import type * as ClientSdk from '@temporalio/client';
 import type * as WorkerSdk from '@temporalio/worker';
 import type { Log } from '../../server/log.ts';
 import { DIST_DIR } from '../../system/package.ts';
-import { messageOf, Refusal } from '../../values/errors.ts';
-import { type Locate, type Polling, type Settings, ticketOf } from '../gateway.ts';
+import { messageOf } from '../../values/errors.ts';
+import { connectionFailure } from '../connection.ts';
+import { type Access, type Locate, type Polling, ticketOf } from '../gateway.ts';
 import { type Activities, queueOf, SIGNALS, seal } from '../protocol.ts';
 import type { Station } from '../worker/station.ts';
-import { connectionOptions, load } from './client.ts';
+import { load } from './client.ts';
 
 /** Runs are limited, and their steps are not. So a worker that takes no step is dead, and never merely busy. */
 const STEP_SLOTS = 100_000;
@@ -68,13 +69,12 @@ function installRuntime({ Runtime, DefaultLogger }: typeof WorkerSdk, log: Log):
   });
 }
 
-export async function poll(locate: Locate, settings: Settings, station: Station, log: Log): Promise<Polling> {
+export async function poll({ locate, settings, options }: Access, station: Station, log: Log): Promise<Polling> {
   const sdk: typeof WorkerSdk = load(locate('worker'));
   const { Client }: typeof ClientSdk = load(locate('client'));
   installRuntime(sdk, log);
-  const connection = await sdk.NativeConnection.connect(connectionOptions(settings)).catch((error) => {
-    throw new Refusal('unavailable', `Temporal at ${settings.address} cannot be reached: ${messageOf(error)}`);
-  });
+  const refuse = (error: unknown) => Promise.reject(connectionFailure(options, error));
+  const connection = await sdk.NativeConnection.connect(options).catch(refuse);
   const workflowBundle = await sdk.bundleWorkflowCode({
     workflowsPath: join(DIST_DIR, 'temporal-workflow.js'),
     logger: sdk.Runtime.instance().logger,
@@ -89,10 +89,7 @@ export async function poll(locate: Locate, settings: Settings, station: Station,
   const beatMs = ticketOf('', settings).heartbeatMs / 5;
   const activities = activitiesOf(locate, new Client({ connection, namespace, dataConverter }), station, beatMs);
   const common = { connection, namespace, dataConverter, identity: station.id, maxHeartbeatThrottleInterval: beatMs };
-  const create = (options: WorkerSdk.WorkerOptions) =>
-    sdk.Worker.create({ ...common, ...options }).catch((error) => {
-      throw new Refusal('unavailable', `Temporal turned this worker down: ${messageOf(error)}`);
-    });
+  const create = (own: WorkerSdk.WorkerOptions) => sdk.Worker.create({ ...common, ...own }).catch(refuse);
   const workflows = await create({
     taskQueue: queue,
     workflowBundle,
@@ -113,7 +110,7 @@ export async function poll(locate: Locate, settings: Settings, station: Station,
     shutdownGraceTime: '1d',
   });
   const halt = (worker: WorkerSdk.Worker): void => void (worker.getState() === 'RUNNING' && worker.shutdown());
-  const done = Promise.all([workflows.run(), own.run(), shared.run()]).then(() => connection.close());
+  const done = Promise.all([workflows.run(), own.run(), shared.run()]).then(() => connection.close(), refuse);
   return {
     done,
     async stop() {
