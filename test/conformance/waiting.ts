@@ -1,4 +1,5 @@
 import * as assert from 'uvu/assert';
+import { isAlive } from '../../engine/system/alive.ts';
 import { until } from '../support/project.ts';
 import type { Rule } from './host.ts';
 
@@ -83,6 +84,8 @@ export function waitingRules(rule: Rule) {
   rule('an approval gives its fields, and what came before it does not run again', async (workflow) => {
     const project = await workflow(GATE);
     assert.is((await project.run()).status, 'waiting');
+    const wrong = await project.cli('approve', 'last', 'count=many');
+    assert.equal([wrong.code, /whole number/.test(wrong.stderr)], [2, true]);
     assert.equal((await project.json('approve', 'last', 'count=4', '--by', 'ops')).outputs, {
       got: ['ops', 5, 'none'],
     });
@@ -112,6 +115,31 @@ export function waitingRules(rule: Rule) {
     await project.cli('cancel', 'last');
     assert.equal([(await running).status, project.has('cleaned')], ['cancelled', true]);
     assert.throws(() => process.kill(pid, 0));
+  });
+
+  rule('a cancel also ends what a finished command has left in the background', async (workflow) => {
+    const project = await workflow('steps: [{ shell: sleep 600 >/dev/null 2>&1 & echo pid $! }, { approval: Go? }]');
+    await project.run();
+    const pid = Number(/pid (\d+)/.exec((await project.cli('logs', 'last')).stdout)?.[1]);
+    assert.ok(isAlive(pid));
+    await project.cli('cancel', 'last');
+    await until(async () => (await project.json('show', 'last')).status === 'cancelled');
+    assert.not(isAlive(pid));
+  });
+
+  rule('a writeOnly argument is not shown, and a replay knows its step as finished', async (workflow) => {
+    const step = `export default {
+      input: { properties: { pin: { type: 'string', writeOnly: true } } },
+      run: ({ pin }, context) => context.log('got ' + pin.length),
+    };`;
+    const project = await workflow('steps: [{ unlock: { pin: "90210" } }, { approval: Go? }]', {
+      'steps/unlock.mjs': step,
+    });
+    await project.run();
+    assert.is((await project.json('approve', 'last')).status, 'succeeded');
+    const { stdout } = await project.cli('show', 'last', '--steps', '--json');
+    assert.equal([stdout.includes('[hidden:'), /"90210/.test(stdout)], [true, false]);
+    assert.equal((await project.cli('logs', 'last')).stdout.match(/got \d/g), ['got 5']);
   });
 
   rule('state outlives a run, and changes at the same time lose none of the values', async (workflow) => {
