@@ -120,7 +120,7 @@ export const CONSOLE_ROUTES: readonly Route[] = [
   }),
   api('GET /api/live', lazy(live, 'status'), {
     id: 'getLive',
-    summary: 'The browser pages that are open in this process, and the last visits.',
+    summary: 'The browser pages that are open here and on workers, and the last visits.',
     reply: object({ pages: records('With their tabs.'), visits: mapping('By profile.', records('Newest first.')) }),
   }),
   api('GET /api/live/{page}', lazy(live, 'watch'), {

@@ -1,6 +1,6 @@
 import { CONSOLE_ROUTES } from '../console/routes.ts';
 import { build } from '../system/package.ts';
-import { WORKER_ROUTE } from '../temporal/serve/route.ts';
+import { WORKER_ROUTES } from '../temporal/serve/route.ts';
 import { EVENT_ROUTES } from './api/events.ts';
 import { HOOK_ROUTE } from './api/hooks.ts';
 import { openApi } from './api/openapi.ts';
@@ -20,7 +20,7 @@ export const ROUTES: readonly Route[] = [
   ...CONSOLE_ROUTES,
   ...MCP_ROUTES,
   HEALTH_ROUTE,
-  WORKER_ROUTE,
+  ...WORKER_ROUTES,
   {
     method: 'GET',
     path: '/api/openapi.json',

@@ -9,6 +9,7 @@ import { openGateway } from '../../temporal/gateway.ts';
 import { Link } from '../../temporal/worker/link.ts';
 import { takeSeat } from '../../temporal/worker/seat.ts';
 import { Station } from '../../temporal/worker/station.ts';
+import { offerViews } from '../../temporal/worker/view.ts';
 import { parseDuration } from '../../values/duration.ts';
 import { messageOf, Refusal } from '../../values/errors.ts';
 import { EXIT, type Invocation } from '../invocation.ts';
@@ -48,6 +49,7 @@ export async function worker(invocation: Invocation): Promise<number> {
   const seat = await takeSeat(project.stateDir);
   const station = new Station({ runtime, link, seat, log, ...limits });
   const polling = await gateway.poll(station, log);
+  await offerViews(runtime, link, log);
   // A user's step that throws after it has returned must not take every other run down with it.
   process.on('uncaughtException', (error) => log('error', 'uncaught error', { problem: messageOf(error) }));
   const prune = () => station.prune().catch((error) => log('warn', 'pruning failed', { problem: messageOf(error) }));

@@ -1,11 +1,11 @@
 import { type WebSocket, WebSocketServer } from 'ws';
 import type { Live, LiveFrame } from '../../contract/live.ts';
 import type { Exchange } from '../../server/http/route.ts';
-import { messageOf } from '../../values/errors.ts';
+import { messageOf, Refusal } from '../../values/errors.ts';
 
 const INPUT_BYTES = 1024 * 1024;
 const WAITING_INPUTS = 500;
-const CHECK_MS = 15_000;
+export const CHECK_MS = 15_000;
 
 /** The length of a JSON heading in four bytes, the heading, and the JPEG. */
 function encode({ jpeg, ...heading }: LiveFrame): Buffer {
@@ -15,13 +15,18 @@ function encode({ jpeg, ...heading }: LiveFrame): Buffer {
   return Buffer.concat([length, json, jpeg]);
 }
 
-/** A slow reader skips to the newest frame, so at most two are held for it. */
-function frameSender(socket: WebSocket): (frame: LiveFrame) => void {
+export function decodeFrame<More>(data: Buffer): LiveFrame & More {
+  const start = 4 + data.readUInt32BE(0);
+  return { ...JSON.parse(data.toString('utf8', 4, start)), jpeg: data.subarray(start) };
+}
+
+/** A slow reader skips to the newest frame, so at most two are held for it. `more` goes into each heading. */
+export function frameSender(socket: WebSocket, more = {}): (frame: LiveFrame) => void {
   let newest: LiveFrame | undefined;
   let isSending = false;
   const flush = (): void => {
     isSending = newest !== undefined;
-    if (newest) socket.send(encode(newest), flush);
+    if (newest) socket.send(encode({ ...newest, ...more }), flush);
     newest = undefined;
   };
   return (frame) => {
@@ -62,21 +67,28 @@ function supervise(socket: WebSocket, { service, guard, request }: Exchange): vo
   if (service.closing.aborted) end();
 }
 
-export function accept(exchange: Exchange, live: Live, page: string): void {
-  const { request, response, service } = exchange;
-  const { context } = service.runtime;
+export function upgrade(exchange: Exchange, maxPayload: number, use: (socket: WebSocket) => void): void {
+  const { request, response } = exchange;
+  if (!('upgrade' in request && request.upgrade)) throw new Refusal('invalid', 'This path takes a WebSocket.');
   const server = new WebSocketServer({
     noServer: true,
-    maxPayload: INPUT_BYTES,
+    maxPayload,
     // The default would echo the first one offered, which may be the credential.
     handleProtocols: (offered) => offered.has('tidegate') && 'tidegate',
   });
   response.detachSocket(request.socket);
   server.handleUpgrade(request, request.socket, Buffer.alloc(0), (socket) => {
+    supervise(socket, exchange);
+    use(socket);
+  });
+}
+
+export function accept(exchange: Exchange, live: Live, page: string): void {
+  const { context } = exchange.service.runtime;
+  upgrade(exchange, INPUT_BYTES, (socket) => {
     const end = (): void => socket.close(1000, 'The page has closed.');
     const watching = live.watch(page, { frame: frameSender(socket), end }, context).catch(end);
     socket.once('close', async () => (await watching)?.());
-    supervise(socket, exchange);
     takeInput(socket, (input) => live.input(page, input, context));
   });
 }

@@ -1,4 +1,5 @@
 // What a worker asks of `serve`.
+import type { LiveStatus } from '../../contract/live.ts';
 import type { Entry, LogLine } from '../../run/journal.ts';
 import type { Json } from '../../values/json.ts';
 import type { Lap, Leave, News, Next, Opening, Ticket } from '../protocol.ts';
@@ -32,6 +33,14 @@ export type Claimed = Omit<Opening, 'worker' | 'quick' | 'carried' | 'hasResourc
   /** The run is tied to a worker that is gone. It is halted, and has come only for its `finally`. */
   stranded?: Tie;
 };
+
+/** What `serve` asks of a worker's live view, over a WebSocket. Each goes with an `id`, which its reply and frames have. */
+export type ViewRequest =
+  | { call: 'status' }
+  | { call: 'watch'; page: string }
+  | { call: 'stop'; watch: number }
+  | { call: 'input'; page: string; input: unknown };
+export type ViewReply = { id: number; status?: LiveStatus; error?: string; hasEnded?: boolean };
 
 export interface Calls {
   hello(request: object): object;

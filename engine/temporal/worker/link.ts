@@ -32,10 +32,14 @@ export class Link {
     });
   }
 
-  #post(name: string, body: string): Promise<{ status: number; reply: string }> {
+  addressOf(name: keyof Calls | 'view'): { url: string; headers: Record<string, string> } {
     const headers = { authorization: `Bearer ${this.#token}`, [BUILD_HEADER]: build().id };
+    return { url: `${this.#url}${WORKER_PATH}/${name}`, headers };
+  }
+
+  #post(name: keyof Calls, body: string): Promise<{ status: number; reply: string }> {
+    const { url, headers } = this.addressOf(name);
     return new Promise((resolve, reject) => {
-      const url = `${this.#url}${WORKER_PATH}/${name}`;
       const request = (/^https:/i.test(url) ? https : http)(url, { method: 'POST', headers, timeout: SILENCE_MS });
       request.on('response', (response) =>
         text(response).then((reply) => resolve({ status: response.statusCode ?? 0, reply }), reject),
