@@ -138,7 +138,7 @@ export function waitingRules(rule: Rule) {
     await project.run();
     assert.is((await project.json('approve', 'last')).status, 'succeeded');
     const { stdout } = await project.cli('show', 'last', '--steps', '--json');
-    assert.equal([stdout.includes('[hidden:'), /"90210/.test(stdout)], [true, false]);
+    assert.equal([stdout.includes('[hidden]'), /"90210/.test(stdout)], [true, false]);
     assert.equal((await project.cli('logs', 'last')).stdout.match(/got \d/g), ['got 5']);
   });
 

@@ -81,7 +81,8 @@ async function runsThrough(settings: object, env = {}) {
   const worker = await new TestWorker(project, server, env).ready();
   const { run, status } = await server.reached(await server.start('w'));
   assert.is(status, 'succeeded');
-  await Promise.all([server.stop(), worker.stop()]);
+  await worker.stop();
+  await server.stop();
   const said = [server, worker].map(({ process }) => process.stdout + process.stderr);
   assert.not.match([...said, project.stored(), (await temporal.history(run)).text].join(), KEY);
 }
