@@ -4,7 +4,6 @@ import { LOCAL_SERVICES, Runtime } from '../../run/runtime.ts';
 import { TOKEN_VARIABLE, tokenFile } from '../../server/http/guard.ts';
 import { createLog, type Log } from '../../server/log.ts';
 import { readIfPresent } from '../../system/files.ts';
-import { atMost } from '../../system/timer.ts';
 import { openGateway } from '../../temporal/gateway.ts';
 import { Link } from '../../temporal/worker/link.ts';
 import { takeSeat } from '../../temporal/worker/seat.ts';
@@ -17,8 +16,6 @@ import { isTerminal, print, say } from '../output.ts';
 import { onSignals } from '../session.ts';
 
 const PRUNE_MS = 10 * 60_000;
-/** After the drain, the last replies to Temporal get this long. */
-const LAST_REPLIES_MS = 10_000;
 
 async function linkOf(invocation: Invocation, runtime: Runtime, log: Log): Promise<Link> {
   const { url: configured, port } = sectionOf(runtime.config, server);
@@ -62,7 +59,7 @@ export async function worker(invocation: Invocation): Promise<number> {
       print(`worker ${seat.id} takes up to ${limits.slots} runs from ${gateway.settings.address}`);
       const why = await Promise.race([once(stop.signal, 'abort'), link.refused, polling.done]);
       log('info', 'draining');
-      await atMost(limits.drainMs + LAST_REPLIES_MS, polling.stop());
+      await polling.stop();
       return why;
     },
   );

@@ -4,6 +4,7 @@ import type * as ClientSdk from '@temporalio/client';
 import type * as WorkerSdk from '@temporalio/worker';
 import type { Log } from '../../server/log.ts';
 import { DIST_DIR } from '../../system/package.ts';
+import { atMost } from '../../system/timer.ts';
 import { messageOf } from '../../values/errors.ts';
 import { connectionFailure } from '../connection.ts';
 import { type Access, type Locate, type Polling, ticketOf } from '../gateway.ts';
@@ -13,7 +14,12 @@ import { load } from './client.ts';
 
 /** Runs are limited, and their steps are not. So a worker that takes no step is dead, and never merely busy. */
 const STEP_SLOTS = 100_000;
-/** The SDK allows 5s, which is too little to replay a journal of 100,000 steps. */
+/** After the drain, the last replies to Temporal get this long. */
+const LAST_REPLIES_MS = 10_000;
+/**
+ * The SDK allows 5s, which is too little to replay a journal of 100,000 steps. It does not document this option, but its
+ * documented `debugMode` would replay on the thread that sends the heartbeats.
+ */
 const SANDBOX = { isolateExecutionTimeout: '10m' };
 
 /** The SDK records a stack for each promise, for a query that we do not use. That is most of the cost of a replay. */
@@ -118,7 +124,7 @@ export async function poll({ locate, settings, options }: Access, station: Stati
       // The runs that are leaving still need their workflow tasks and their last steps.
       await station.drain();
       [own, workflows].forEach(halt);
-      return done;
+      return atMost(LAST_REPLIES_MS, done);
     },
   };
 }
