@@ -36,7 +36,7 @@ const project = temporal.project(
     'workflows/doomed.yml': json({ steps: [...typed('doomed'), { 'browser.keyboard': 'Enter' }] }),
   },
   {
-    settings: { heartbeat_timeout: '15s', rejoin_timeout: '5s' },
+    settings: { heartbeat_timeout: '15s', rejoin_timeout: '15s' },
     config: { allow_hosts: ['127.0.0.1'], browser: { executable, timeout: '60s' } },
   },
 );
