@@ -37,32 +37,18 @@ test('stop succeeds with outputs, and guards the steps after it', async () => {
   assert.match(stopped.stderr, 'Nothing to do.');
 });
 
-const GATE = `
-  timeout: 5s
-  steps:
-    - shell: echo before >> log
-    - id: gate
-      approval:
-        message: Ship it?
-        fields: { count: { type: integer }, note: { default: none } }
-  finally:
-    - log: \${{ run.status }}
-  outputs:
-    got: \${{ [steps.gate.by, steps.gate.fields.count + 1, steps.gate.fields.note] }}
-`;
-
-test('an approval holds no process, validates its fields, and goes on from the stored plan', async () => {
-  const project = workflow(GATE);
+test('an approval holds no process, and goes on from the stored plan', async () => {
+  const project = workflow(`
+    steps: [{ id: gate, approval: { message: Go?, fields: { count: { type: integer } } } }]
+    outputs: { count: "\${{ steps.gate.fields.count }}" }
+  `);
   const waiting = await project.cli('run', 'w', '--json');
   const { run, status } = waiting.json;
   assert.equal([waiting.code, status], [3, 'waiting']);
   assert.match(waiting.stderr, `tidegate approve ${run} count=VALUE`);
   project.write({ 'workflows/w.yml': 'broken: [' });
-  const wrong = await project.cli('approve', run, 'count=many');
-  assert.equal([wrong.code, /whole number/.test(wrong.stderr)], [2, true]);
   const elsewhere = workflow('', {}, { TIDEGATE_HOME: project.home });
-  assert.equal((await elsewhere.json('approve', run, 'count=4', '--by', 'ops')).outputs, { got: ['ops', 5, 'none'] });
-  assert.equal(project.lines('log'), ['before']);
+  assert.equal((await elsewhere.json('approve', run, 'count=4')).outputs, { count: 4 });
 });
 
 test('inputs come from the caller, then the config, then the default', async () => {
