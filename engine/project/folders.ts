@@ -73,8 +73,8 @@ function stateDirOf(projectDir: string, homeDir: string): string {
     known.find(({ tenant }) => tenant?.dir === projectDir) ??
     known.find(({ tenant }) => identity !== '' && tenant?.identity === identity && hasLeft(tenant));
   if (own) return own.stateDir;
-  // A project that was here before may have taken the usual name with it.
-  while (tenantOf(usual)) usual += '_';
+  // An earlier project may have taken the usual name with it. This one's other process may have taken it just now.
+  while ((tenantOf(usual)?.dir ?? projectDir) !== projectDir) usual += '_';
   return usual;
 }
 

@@ -8,9 +8,10 @@ export function settleIn(store: Store, projectDir: string): void {
   if (before?.dir === projectDir && before.identity === identity) return;
   const hasMoved = before !== undefined && before.dir !== projectDir;
   if (hasMoved) {
-    // The runs come first: after a crash in between, the move is noticed again.
+    // The runs come first: after a crash or a failed commit, the move is noticed again.
     store.db.write(() => store.db.run('UPDATE runs SET project = ?', projectDir));
     store.db.commit();
+    if (store.db.get('SELECT 1 FROM runs WHERE project != ? LIMIT 1', projectDir)) return;
   }
   const former = [before?.dir, ...(before?.former ?? [])].flatMap((dir) => (dir && dir !== projectDir ? [dir] : []));
   setTenant(store.dir, { dir: projectDir, identity, former });
