@@ -172,7 +172,10 @@ async function send(tab: Tab, input: LiveInput, context: ProjectContext): Promis
   try {
     await unlessAborted(tab.untilDialog(apply(tab, input, timeout)), AbortSignal.timeout(timeout));
   } catch (error) {
-    throw new Refusal(codeOf(error) === 'blocked_host' ? 'forbidden' : 'invalid', context.mask(causeOf(error)));
+    throw new Refusal(
+      codeOf(error) === 'blocked_host' ? 'forbidden' : 'invalid',
+      context.mask(tab.session.hide(causeOf(error))),
+    );
   }
 }
 

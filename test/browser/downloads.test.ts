@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { PNG } from 'pngjs';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
-import { codes, html, play, redirect, site } from './support.ts';
+import { codes, executable, html, play, redirect, site } from './support.ts';
 
 const FILES = {
   'a.pdf': ['application/pdf', Buffer.from('%PDF-1.4\n%%EOF\n')],
@@ -13,7 +13,15 @@ const FILES = {
 const names = Object.keys(FILES);
 const PART = Buffer.alloc(3_000_000, 'x');
 const pdf = FILES['a.pdf'][1];
+const other = await site(
+  {
+    '/': '<a href=/b.txt>Foreign</a>',
+    '/b.txt': (response) => response.writeHead(200, { 'content-type': 'text/plain' }).end('b'),
+  },
+  '127.0.0.2',
+);
 const pages = await site({
+  '/outer': `<iframe src=${other.url}></iframe>`,
   ...Object.fromEntries(
     Object.entries(FILES).map(([name, [type, body]]) => [
       `/${name}`,
@@ -86,6 +94,19 @@ for (const profile of ['default', 'work'])
       ['GET sid=1', 'POST sid=1'],
     );
   });
+
+test('a frame of another site gives its file too, and another tab meanwhile still shows one', async () => {
+  const config = { allow_hosts: [pages.address, other.address], browser: { executable, timeout: '60s' } };
+  const saving = {
+    steps: [open('/outer'), download('file', { text: 'Foreign' }), download('slow', { url: `${pages.url}/slow` })],
+  };
+  const showing = { each: [1, 2, 3, 4, 5, 6], 'browser.open': `${pages.url}/a.json?\${{ item }}` };
+  const { out, errors } = await play([{ id: 'both', parallel: [{ id: 'saving', ...saving }, showing] }], {
+    files: { 'tidegate.yml': JSON.stringify(config) },
+  });
+  assert.equal(errors, {});
+  assert.equal([out.both.saving.file.filename, out.both.saving.slow.bytes], ['b.txt', 2 * PART.length]);
+});
 
 test('a page, an error and half a file are never saved as the file', async () => {
   const { errors } = await play(

@@ -13,6 +13,8 @@ const elsewhere = await site(
 );
 const pages = await site({
   '/plain': form('/in'),
+  '/reset': `<form action=/in><input type=password name=k aria-label=Key><input type=hidden name=password_mode value=change>
+    <input type=submit id=password-send value=Continue></form>`,
   '/bounce': form('/out'),
   '/out': (response, { url }) => redirect(response, `/in?next=${encodeURIComponent(url)}`),
   '/latin': form('/in', 'accept-charset=windows-1252'),
@@ -69,13 +71,14 @@ test('a password that a form sends by GET is in no URL, error, log or visit, how
   assert.is(pages.hits('/in?user=ann&k=zq1').length, 1);
 });
 
-test('the start of a password that is keyed in is not hidden by itself', async () => {
+test('neither the start of a password nor the rest of its form is hidden', async () => {
   const { out } = await play([
-    open('/plain'),
-    { 'browser.type': { label: 'Key', text: 'orange-tree-7', delay: '1ms' } },
-    { id: 'read', 'browser.eval': '["orange", "orange-" + "tree-7"]' },
+    open('/reset'),
+    { 'browser.type': { label: 'Key', text: 'orange-tree-78', delay: '1ms' } },
+    ...['Backspace', 'Enter'].map((key) => ({ 'browser.keyboard': key })),
+    { id: 'read', 'browser.eval': '["orange", "orange-" + "tree-7", "Continue", "change"]' },
   ]);
-  assert.equal(out.read.value, ['orange', '[hidden]']);
+  assert.equal(out.read.value, ['orange', '[hidden]', 'Continue', 'change']);
 });
 
 test.run();

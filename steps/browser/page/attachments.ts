@@ -20,9 +20,10 @@ function asAttachment(status: number, headers: readonly Header[]): Header[] | un
   return [...headers.filter((one) => one !== disposition), { name: 'Content-Disposition', value }];
 }
 
-async function openerOf(devtools: CDPSession, targetId: string): Promise<string> {
+/** The frame that opened a popup, or that holds a frame of another site. */
+async function ownerOf(devtools: CDPSession, targetId: string): Promise<string> {
   const target = await devtools.send('Target.getTargetInfo', { targetId }).catch(() => undefined);
-  return target?.targetInfo.openerId ?? '';
+  return target?.targetInfo.openerId ?? target?.targetInfo.parentFrameId ?? '';
 }
 
 /**
@@ -35,7 +36,7 @@ export async function savingFiles<T>(tab: Tab, work: () => Promise<T>): Promise<
   if (!devtools) throw new Error('The browser has closed.');
   devtools.on('Fetch.requestPaused', async ({ requestId, frameId, responseStatusCode = 0, responseHeaders = [] }) => {
     const headers = asAttachment(responseStatusCode, responseHeaders);
-    const isOurs = headers && (frames.includes(frameId) || frames.includes(await openerOf(devtools, frameId)));
+    const isOurs = headers && (frames.includes(frameId) || frames.includes(await ownerOf(devtools, frameId)));
     const going = isOurs
       ? devtools.send('Fetch.continueResponse', { requestId, responseCode: 200, responseHeaders: headers })
       : devtools.send('Fetch.continueRequest', { requestId });

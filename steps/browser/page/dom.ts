@@ -77,4 +77,4 @@ interface DomWindow {
 
 /** Also those that a "show password" button has turned into plain fields. */
 export const PASSWORD_FIELD =
-  'input:is([type=password i], [autocomplete*=password i], [name*=password i], [id*=password i]):not([type=checkbox], [type=radio])';
+  'input:is([type=password i], [autocomplete*=password i], [name*=password i], [id*=password i]):not([type=checkbox], [type=radio], [type=submit], [type=button])';

@@ -111,7 +111,7 @@ async function fetchAsFile({ tab, limits }: PageStep, url: string): Promise<void
 /** The URL of the file that the tab shows in place of a page, if asking for it again is safe. */
 async function shownFile(tab: Tab): Promise<string | undefined> {
   const isFile = !tab.posted && isWeb(tab.page.url()) && isFileType(String(await tab.read('document.contentType')));
-  return isFile ? tab.page.url() : undefined;
+  return isFile ? tab.page.url().split('#')[0] : undefined;
 }
 
 /** Sets off the download, and waits until it has started. With no target and no URL, the page's latest will do. */

@@ -13,7 +13,7 @@ const IN_ADDRESS = /(?<=^https?:\/\/[^/?#:@]*:)[^/?#@]+(?=@)/;
 const WATCHER = `{
   const report = (field) => field.matches?.('${PASSWORD_FIELD}') && ${REPORT}(JSON.stringify([field.value, field.name]));
   const onInput = (event) => report(event.composedPath()[0]);
-  const onSend = (event) => [...event.target.querySelectorAll('input')].forEach(report);
+  const onSend = (event) => [...event.target.querySelectorAll('input:not([type=hidden])')].forEach(report);
   const listen = () => {
     addEventListener('input', onInput, true);
     addEventListener('formdata', onSend, true);
@@ -59,7 +59,7 @@ export class Passwords {
   learn(value: string, name = ''): void {
     if (value.trim() === '' || this.#known.some((one) => one.value === value && [one.name, ''].includes(name))) return;
     const draft = this.#draft;
-    if (draft?.name === name && value.startsWith(draft.value)) this.#known.pop();
+    if (draft?.name === name && (value.startsWith(draft.value) || draft.value.startsWith(value))) this.#known.pop();
     this.#draft = { value, name };
     if (this.#known.push(this.#draft) > KEPT) this.#known.shift();
     this.#patterns = undefined;
