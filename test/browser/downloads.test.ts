@@ -15,7 +15,7 @@ const PART = Buffer.alloc(3_000_000, 'x');
 const pdf = FILES['a.pdf'][1];
 const other = await site(
   {
-    '/': '<a href=/b.txt>Foreign</a>',
+    '/': (response) => response.writeHead(200, { 'content-type': 'text/html' }).end('<a href=/b.txt>Foreign</a>'),
     '/b.txt': (response) => response.writeHead(200, { 'content-type': 'text/plain' }).end('b'),
   },
   '127.0.0.2',

@@ -1,4 +1,4 @@
-// These run in the page, so each uses only its arguments. A test compares them with Playwright, which finds targets.
+// These functions run in the page, so each uses only its arguments. Playwright finds targets, and a test keeps both in step.
 import type { DomElement } from './dom.ts';
 
 const same = (names: string): Record<string, string> => Object.fromEntries(names.split(' ').map((one) => [one, one]));

@@ -3,12 +3,27 @@ import { brief, messageOf, parseDuration, type StepContext, StepError } from '..
 import { onPage, type PageStep } from '../run/step.ts';
 import type * as steps from '../steps/acting.ts';
 import type { Args, Target } from '../steps/shapes.ts';
+import type { DomElement } from './dom.ts';
 import { aimAt, aimAtOnce, fieldAtOnce, quickClick } from './quick.ts';
-import { centreOf, invalid, locate, pointOf, requireTarget, spotOf, targetOf } from './target.ts';
+import { centreOf, invalid, locate, pointOf, poll, requireTarget, spotOf, targetOf } from './target.ts';
 
 const OPTIONS_SHOWN = 20;
 
 type Clicking = Pick<Args<typeof steps.clickInput>, 'button' | 'count'>;
+
+/** Until a frame of another site has been drawn, the browser gives its clicks to the page around it. */
+async function reachFrame(step: PageStep, locator: Locator): Promise<void> {
+  if (step.tab.page.frames().length === 1) return;
+  const isReached = (element: DomElement): boolean => {
+    const view = element.ownerDocument.defaultView;
+    return view === view.top || element.ownerDocument.documentElement.matches(':root:hover');
+  };
+  await poll(step, async () => {
+    if (await locator.evaluate(isReached, undefined, step.limits)) return true;
+    await locator.hover(step.limits);
+    return (await locator.evaluate(isReached, undefined, step.limits)) || undefined;
+  });
+}
 
 export async function clickOn(step: PageStep, target: Target, { button, count }: Clicking = {}): Promise<void> {
   const options = { button, clickCount: count };
@@ -24,6 +39,7 @@ export async function clickOn(step: PageStep, target: Target, { button, count }:
     if (spot && (await quickClick(step, spot, options))) return;
     const locator = found ?? (await locate(step, target));
     step.tab.markClick(await centreOf(step, locator));
+    await reachFrame(step, locator);
     await locator.click({ ...options, ...step.limits, noWaitAfter: true });
   });
 }
