@@ -2,6 +2,7 @@ import { StoredJournal } from '../../store/journal.ts';
 import type { HaltRequest, RunRow } from '../../store/runs.ts';
 import type { Store } from '../../store/store.ts';
 import { makePrivateDir } from '../../system/files.ts';
+import { endProcesses } from '../../system/process-tree.ts';
 import { atMost, nextTurn } from '../../system/timer.ts';
 import { failureOf } from '../../values/errors.ts';
 import { Scope } from '../interpreter/scope.ts';
@@ -11,17 +12,7 @@ import { HELD_WITH_RESOURCES_MS, type Idle, type JournalHost } from '../journal-
 import { localHost } from '../local-host.ts';
 import { Resources } from '../resources.ts';
 import type { Runtime } from '../runtime.ts';
-import {
-  closeEntries,
-  endBackground,
-  endMarked,
-  endRun,
-  factsOf,
-  isCutOff,
-  legacyOf,
-  parkRun,
-  releaseRun,
-} from './stay.ts';
+import { closeEntries, endBackground, endRun, factsOf, isCutOff, legacyOf, parkRun, releaseRun } from './stay.ts';
 
 export interface ExecutionSetting {
   store: Store;
@@ -114,7 +105,7 @@ export class Execution {
     this.#budget.spent += tokens;
     if (markers.length === 0) return;
     await this.#stored.committed();
-    if (!this.#isLost) await endMarked(markers);
+    if (!this.#isLost) await endProcesses(markers);
   }
 
   /** Acts on what others have written to the run's row. */

@@ -25,13 +25,11 @@ export function legacyOf(id: string, entries: Iterable<Entry>): { tokens: number
   return legacy;
 }
 
-export const endMarked = (markers: readonly string[]): Promise<void> => endProcesses(markers);
-
 /** Steps that had finished before a cancel or a timeout may have left processes in the background. */
 export const isCutOff = (plan: Plan, { status, error }: RunResult): boolean =>
   (status === 'cancelled' || error?.code === 'timeout') && isWrite(plan.effect);
 
-export const endBackground = (id: string): Promise<void> => endMarked([bodyMarkerOf(id)]);
+export const endBackground = (id: string): Promise<void> => endProcesses([bodyMarkerOf(id)]);
 
 /** Nothing of a run that ends is still running or waiting. */
 export function closeEntries(entries: Iterable<Entry>, put: (entry: Entry) => void): void {

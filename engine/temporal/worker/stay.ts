@@ -1,9 +1,10 @@
-import { closeEntries, endBackground, endMarked, isCutOff, legacyOf } from '../../run/durable/stay.ts';
+import { closeEntries, endBackground, isCutOff, legacyOf } from '../../run/durable/stay.ts';
 import type { Scope } from '../../run/interpreter/scope.ts';
 import type { RunResult } from '../../run/interpreter/workflow.ts';
 import { Resources } from '../../run/resources.ts';
 import type { Runtime } from '../../run/runtime.ts';
 import { makePrivateDir } from '../../system/files.ts';
+import { endProcesses } from '../../system/process-tree.ts';
 import { Refusal } from '../../values/errors.ts';
 import type { Exchange, Leave, Next, Opening, Report } from '../protocol.ts';
 import type { Claimed } from '../serve/calls.ts';
@@ -91,7 +92,7 @@ export class Stay {
   async #prepare(markers: readonly string[]): Promise<void> {
     const { facts, plan, secrets, stranded } = this.#claimed;
     const { runtime } = this.#place;
-    if (markers.length > 0) await endMarked(markers);
+    if (markers.length > 0) await endProcesses(markers);
     await Promise.all([runtime.prepare(plan), ...secrets.map((name) => runtime.secrets.get(name))]);
     if (plan.scratch && !stranded) makePrivateDir(facts.dir);
   }
