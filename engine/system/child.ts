@@ -4,6 +4,7 @@ import { once } from 'node:events';
 import { existsSync } from 'node:fs';
 import { Socket } from 'node:net';
 import { constants } from 'node:os';
+import { resolve } from 'node:path';
 import { StringDecoder } from 'node:string_decoder';
 import spawn from 'cross-spawn';
 import type { ExecOptions, ExecResult, Spawned } from '../contract/context.ts';
@@ -50,8 +51,14 @@ function startFailure(error: unknown, program: string, cwd: string): unknown {
       'The command and its env are too long together. Pass data on stdin or in a file.',
     );
   }
+  if (codeOf(error) === 'EACCES')
+    return new StepError('not_allowed', `"${program}" may not be run. If it is a script, allow that with chmod +x.`);
   if (codeOf(error) !== 'ENOENT') return error;
   if (!existsSync(cwd)) return new StepError('not_found', `The folder ${cwd} does not exist. Check "cwd".`);
+  if (program.includes('/') && existsSync(resolve(cwd, program))) {
+    const message = `The interpreter in the first line of "${program}" was not found. Check that line, and that the file has no Windows line ends.`;
+    return new StepError('not_found', message);
+  }
   return new StepError('not_found', `The program "${program}" was not found. Install it, or give its full path.`);
 }
 
@@ -131,7 +138,7 @@ export async function runChild(command: readonly string[], launch: Launch): Prom
   signal?.addEventListener('abort', abort);
   if (signal?.aborted) abort();
   child.stdin?.end(stdin);
-  const closed = new Promise<true>((resolve) => child.once('close', () => resolve(true)));
+  const closed = new Promise<true>((done) => child.once('close', () => done(true)));
   try {
     await once(child, 'exit');
     // A timer can win against output that is already in the pipe, so one more turn follows it.

@@ -1,3 +1,4 @@
+import { chmodSync } from 'node:fs';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { isAlive } from '../../engine/system/alive.ts';
@@ -53,6 +54,20 @@ test('what cannot start says why', async () => {
   assert.match(errors.absent.message, '"no-such-program" was not found');
   assert.match(errors.nowhere.message, 'nowhere does not exist');
   assert.is(errors.built.code, 'expression_in_source');
+});
+
+test('a script that cannot be started is told from one that is missing', async () => {
+  const project = workflow(
+    `
+    steps: [{ id: start, each: [./plain.sh, ./windows.sh], continue_on_error: true, exec: ["\${{ item }}"] }]
+    outputs: { messages: "\${{ run.errors.start.map(e, e.message) }}" }
+  `,
+    { 'plain.sh': '#!/bin/sh\n', 'windows.sh': Buffer.from('#!/bin/sh\r\n') },
+  );
+  chmodSync(project.path('windows.sh'), 0o755);
+  const [plain, windows] = (await project.run('w')).outputs.messages;
+  assert.match(plain, 'chmod +x');
+  assert.match(windows, 'Windows line ends');
 });
 
 test('output past 16 MB is whole in the log, and reading it is an error', async () => {
