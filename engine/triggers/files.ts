@@ -46,7 +46,10 @@ class FileWatch {
     const globs = [this.armed.trigger.value].flat().map((glob) => String(glob).replaceAll('\\', '/'));
     const wanted = globs.filter((glob) => !glob.startsWith('!'));
     const ignore = globs.filter((glob) => glob.startsWith('!')).map((glob) => glob.slice(1));
-    const matchers = wanted.map((glob) => ({ absolute: isAbsolute(glob), test: picomatch(glob, { ignore }) }));
+    const matchers = wanted.map((glob) => ({
+      absolute: isAbsolute(glob),
+      test: picomatch(glob, { ignore, nocase: true }),
+    }));
     const matches = (path: string): boolean =>
       matchers.some(({ absolute, test }) => test(slashed(absolute ? path : relative(home, path))));
     const bases = wanted.map((glob) => {

@@ -104,6 +104,7 @@ export async function listFiles(
     cwd,
     followSymbolicLinks: false,
     expandDirectories: false,
+    caseSensitiveMatch: false,
     signal: context.signal,
   });
   return names.sort().flatMap((name) => {

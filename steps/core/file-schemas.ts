@@ -41,7 +41,7 @@ export const writeOutput = object({
 
 export const listInput = object({
   dir: filePath('The folder.'),
-  glob: text('Which files; **/* includes those in folders below.', { default: '*' }),
+  glob: text("Which files; **/* includes those in folders below. Case is ignored in a file's name.", { default: '*' }),
 });
 
 export const listOutput = object({ files: list('The files.', object(file)) });

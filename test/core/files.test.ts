@@ -25,6 +25,17 @@ test('files are written, listed and read, relative to the project', async () => 
   ]);
 });
 
+test('a listing ignores case, as pruning does', async () => {
+  const project = workflow(
+    `
+    steps: [{ id: all, file.list: { dir: in, glob: "*.csv" } }]
+    outputs: { names: "\${{ steps.all.files.map(f, f.name) }}" }
+  `,
+    { 'in/BANK.CSV': '', 'in/shop.csv': '', 'in/note.txt': '' },
+  );
+  assert.equal((await project.run('w')).outputs.names, ['BANK.CSV', 'shop.csv']);
+});
+
 test('~ is the home folder', async () => {
   const project = workflow('steps: [{ each: [a], file.write: { path: "~/.notes/${{ item }}", text: x } }]');
   project.env.USERPROFILE = project.env.HOME;

@@ -34,6 +34,14 @@ test('a file fires once it is fully written, in a folder that did not exist at t
   await server.stop();
 });
 
+test('a glob fits a name in any case', async () => {
+  const project = workflow(INBOX);
+  const server = await serve(project);
+  project.write({ 'inbox/SKIP.csv': 'x', 'inbox/BANK.CSV': 'xy' });
+  assert.equal(await results(project, server, 1), ['added inbox/BANK.CSV 2']);
+  await server.stop();
+});
+
 test('what came while nothing was serving fires once, and the backlog of the first start does not', async () => {
   const project = workflow(INBOX, { 'inbox/old.csv': 'x' });
   await (await serve(project)).kill();
