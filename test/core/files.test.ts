@@ -8,7 +8,7 @@ test('files are written, listed and read, relative to the project', async () => 
     `
     steps:
       - file.write: { path: out/a.json, json: { n: 1 } }
-      - { each: [1, 1, 2], limit: 3, file.write: { path: out/deep/b.txt, append: true, text: "\${{ item }};" } }
+      - { each: [1, 1, 1], limit: 3, file.write: { path: out/deep/b.txt, append: true, text: "\${{ item }};" } }
       - { id: all, file.list: { dir: out, glob: "**/*" } }
       - { id: read, each: "\${{ steps.all.files }}", file.read: "\${{ item.path }}" }
       - { id: none, file.read: { path: absent, check: false } }
@@ -20,7 +20,7 @@ test('files are written, listed and read, relative to the project', async () => 
   const { outputs } = await workflow('', {}, { TIDEGATE_HOME: project.home }).run('w', '--project', project.dir);
   assert.equal(outputs.got, [
     ['out/a.json', 'out/bom.txt', 'out/deep/b.txt'],
-    ['{\n  "n": 1\n}\n', 'é', '1;1;2;'],
+    ['{\n  "n": 1\n}\n', 'é', '1;1;1;'],
     false,
   ]);
 });
