@@ -4,7 +4,7 @@ import { type Bindings, Unavailable } from './bindings.ts';
 import type { Expr, Macro } from './expr.ts';
 import { CALLABLES, callName } from './functions.ts';
 import { describeValue, fault, kindOf, toText } from './kinds.ts';
-import { compare } from './operators.ts';
+import { sortedBy } from './numbers.ts';
 
 const GUARD = 'If it may be absent, read it with .? and give a default with .orValue(...).';
 
@@ -73,10 +73,7 @@ function comprehend(macro: Macro, target: unknown, body: (item: unknown) => unkn
     case 'groupBy':
       return groupBy(items, body);
     case 'sortBy':
-      return items
-        .map((item) => ({ item, key: body(item) }))
-        .sort((a, b) => compare(a.key, b.key))
-        .map(({ item }) => item);
+      return sortedBy(items, body);
   }
 }
 

@@ -7,8 +7,8 @@ import type { Bindings } from './bindings.ts';
 import { CSV_VARIABLE, MATCHERS_VARIABLE, NOW_VARIABLE } from './expr.ts';
 import { fault, toText } from './kinds.ts';
 import type { Matchers } from './matchers.ts';
-import { fixed, round, sum, toNumber } from './numbers.ts';
-import { compare, equal, OPERATORS } from './operators.ts';
+import { fixed, round, sortedBy, sum, toNumber } from './numbers.ts';
+import { equal, OPERATORS } from './operators.ts';
 import { type Overload, overload as of } from './signature.ts';
 import { timeAt, timeAtSeconds, toDuration, toTime } from './time.ts';
 import { formatTime, parseTime } from './time-pattern.ts';
@@ -46,15 +46,12 @@ function distinct(list: unknown[]): unknown[] {
   return list.filter((item) => seen.size < seen.add(canonical(item)).size);
 }
 
-const extreme = (sign: number): Overload[] => {
-  const pick = (a: unknown, b: unknown): unknown => (sign * compare(a, b) >= 0 ? a : b);
-  return [
-    of(['list'], 'item', (list) =>
-      list.length > 0 ? list.reduce(pick) : fault('An empty list has no least or greatest item.'),
-    ),
-    of(['number', 'number'], 'number', pick),
-  ];
-};
+const extreme = (place: 0 | -1, ofTwo: (a: number, b: number) => number): Overload[] => [
+  of(['list'], 'item', (list) =>
+    list.length > 0 ? sortedBy(list).at(place) : fault('An empty list has no least or greatest item.'),
+  ),
+  of(['number', 'number'], 'number', (a, b) => ofTwo(a, b)),
+];
 
 const textSlices = [
   of(['string', 'number'], 'string', (text, start) => cut(text, start)),
@@ -148,7 +145,7 @@ const COLLECTIONS: Table = {
   ],
   flatten: [of(['list'], 'flattened', (list) => list.flat())],
   distinct: [of(['list'], 'same', distinct)],
-  sort: [of(['list'], 'same', (list) => list.toSorted(compare))],
+  sort: [of(['list'], 'same', (list) => sortedBy(list))],
   reverse: [of(['list'], 'same', (list) => list.toReversed())],
   first: [of(['list'], 'maybe item', (list) => list[0])],
   last: [of(['list'], 'maybe item', (list) => list.at(-1))],
@@ -158,8 +155,8 @@ const COLLECTIONS: Table = {
       list.length > 0 ? sum(list) / list.length : fault('An empty list has no average.'),
     ),
   ],
-  min: extreme(-1),
-  max: extreme(1),
+  min: extreme(0, Math.min),
+  max: extreme(-1, Math.max),
   range: [
     of(['number'], 'numbers', (end) => range(0, end)),
     of(['number', 'number'], 'numbers', (a, b) => range(a, b)),

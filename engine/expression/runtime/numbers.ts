@@ -1,6 +1,8 @@
 import { brief } from '../../values/json.ts';
 import { describeValue, fault } from './kinds.ts';
-import { finite } from './operators.ts';
+import { compare, finite } from './operators.ts';
+
+const NUMERAL = /^-?\d+(\.\d+)?$/;
 
 export function toNumber(given: string): number {
   const text = given.trim();
@@ -11,6 +13,20 @@ export function toNumber(given: string): number {
     ? ' Its comma could mean two things: take it out, or make it a point, with replace().'
     : '';
   return fault(`${brief(given)} is no number.${advice}`);
+}
+
+/** Sorts by a key. Numbers that are still text, such as a CSV's, are refused where that puts them out of order. */
+export function sortedBy<T>(list: readonly T[], keyOf: (item: T) => unknown = (item) => item): T[] {
+  const sorted = list.map((item) => ({ item, key: keyOf(item) })).sort((a, b) => compare(a.key, b.key));
+  const keys = sorted.map(({ key }) => key);
+  if (keys.every((key) => typeof key === 'string' && NUMERAL.test(key))) {
+    const at = keys.findIndex((key, index) => Number(key) > Number(keys[index + 1]));
+    if (at >= 0)
+      fault(
+        `These numbers are text, in which ${brief(keys[at])} comes before ${brief(keys[at + 1])}. Convert them with number(...).`,
+      );
+  }
+  return sorted.map(({ item }) => item);
 }
 
 /** Drops the last binary digits, in which 0.1 + 0.2 differs from 0.3. Large numbers need all of theirs. */

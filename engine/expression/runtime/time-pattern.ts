@@ -4,11 +4,13 @@ import { fault } from './kinds.ts';
 const MONTHS = 'January February March April May June July August September October November December'.split(' ');
 const DAYS = 'Sunday Monday Tuesday Wednesday Thursday Friday Saturday'.split(' ');
 const DAY_MS = 86_400_000;
-const TOKEN = /\[([^\]]*)\]|Y+|y{2,}|M+|D+|d{2,}|H+|h{2,}|m{2,}|s{2,}|%\w/g;
+/** Every letter outside brackets counts, so that a token of another library is never printed as it stands. T and Z are ISO's own. */
+const TOKEN = /\[([^\]]*)\]|%\w|([a-zA-SU-Y])\2*/g;
+const MONTH_FOR_MINUTE = /[Hh][-:._]?MM?(?!M)|[YD][-/._]?mm|^mm[-/.]D/;
 
 /** What a clock on the wall shows, as a date whose UTC fields are the local ones. */
 type Wall = Date;
-type Field = 'year' | 'month' | 'day' | 'hour' | 'minute' | 'second' | 'weekday';
+type Field = 'year' | 'month' | 'day' | 'hour' | 'hour12' | 'half' | 'minute' | 'second' | 'weekday';
 type Token = { field: Field; digits?: number; names?: readonly string[] };
 
 const short = (names: readonly string[]): string[] => names.map((name) => name.slice(0, 3));
@@ -24,6 +26,9 @@ const TOKENS: Readonly<Record<string, Token>> = {
   ddd: { field: 'weekday', names: short(DAYS) },
   HH: { field: 'hour', digits: 2 },
   H: { field: 'hour' },
+  hh: { field: 'hour12', digits: 2 },
+  h: { field: 'hour12' },
+  A: { field: 'half', names: ['AM', 'PM'] },
   mm: { field: 'minute', digits: 2 },
   ss: { field: 'second', digits: 2 },
 };
@@ -32,18 +37,36 @@ const tokenOf = (text: string): Token =>
   member(TOKENS, text) ??
   fault(`"${text}" means nothing in a date format. Use ${Object.keys(TOKENS).join(', ')}, and [text].`);
 
+/** Refuses a pattern that would give a plausible but wrong time. */
+function checkPattern(pattern: string, zone: string): void {
+  const bare = pattern.replace(/\[[^\]]*\]/g, ' ');
+  const fields = (bare.match(TOKEN) ?? []).map((text) => tokenOf(text).field);
+  if (pattern !== '' && fields.length === 0)
+    fault(`${brief(pattern)} names no part of a date. Write it like YYYY-MM-DD.`);
+  if (MONTH_FOR_MINUTE.test(bare))
+    fault(`In ${brief(pattern)}, MM is the month and mm the minute, as in YYYY-MM-DD HH:mm.`);
+  if (fields.includes('hour12') && !fields.includes('half'))
+    fault(`In ${brief(pattern)}, h counts to 12, so it needs A for AM or PM. For 24 hours, write HH.`);
+  if (bare.includes('Z') && zone.toUpperCase() !== 'UTC')
+    fault(`In ${brief(pattern)}, Z marks a time as UTC, and this one is in ${zone}. Leave out one of the two.`);
+}
+
 const fieldsOf = (wall: Wall): Record<Field, number> => ({
   year: wall.getUTCFullYear(),
   month: wall.getUTCMonth() + 1,
   day: wall.getUTCDate(),
   hour: wall.getUTCHours(),
+  hour12: wall.getUTCHours() % 12 || 12,
+  half: Number(wall.getUTCHours() >= 12),
   minute: wall.getUTCMinutes(),
   second: wall.getUTCSeconds(),
   weekday: wall.getUTCDay(),
 });
 
-const wallOf = ({ year = 0, month = 1, day = 1, hour = 0, minute = 0, second = 0 }): Wall =>
-  new Date(Date.UTC(year, month - 1, day, hour, minute, second));
+function wallOf(fields: Partial<Record<Field, number>>): Wall {
+  const { year = 0, month = 1, day = 1, hour12 = 0, half = 0, minute = 0, second = 0 } = fields;
+  return new Date(Date.UTC(year, month - 1, day, fields.hour ?? (hour12 % 12) + 12 * half, minute, second));
+}
 
 /** Making one costs fifty times as much as using it. */
 const clocks = new Map<string, Intl.DateTimeFormat>();
@@ -67,6 +90,7 @@ function wallAt(ms: number, zone: string): Wall {
 }
 
 export function formatTime(time: Date, pattern: string, zone = 'UTC'): string {
+  checkPattern(pattern, zone);
   const fields = fieldsOf(wallAt(time.getTime(), zone));
   return pattern.replace(TOKEN, (text, literal?: string) => {
     if (literal !== undefined) return literal;
@@ -94,6 +118,7 @@ function readFields(text: string, pattern: string): Partial<Record<Field, number
 
 /** Reads a time as `formatTime` would write it. */
 export function parseTime(text: string, pattern: string, zone = 'UTC'): Date {
+  checkPattern(pattern, zone);
   const fields = readFields(text, pattern);
   const wall = wallOf(fields ?? {});
   const actual: Record<string, number> = fieldsOf(wall);
