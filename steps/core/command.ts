@@ -73,7 +73,8 @@ async function runCommand(
 
 export const shell = defineStep({
   name: 'shell',
-  description: 'Runs a script with sh -e. Values reach it through env or stdin, never through its text.',
+  description:
+    'Runs a script with sh -e, on Windows that of Git. Values reach it through env or stdin, never through its text.',
   input: object({ script: text('The script.', { role: 'source' }), check }, options),
   output,
   effect: 'once',
@@ -84,7 +85,8 @@ export const shell = defineStep({
 
 export const exec = defineStep({
   name: 'exec',
-  description: 'Runs a program with no shell in between, so each argument arrives as it is.',
+  description:
+    'Runs a program with no shell in between, so each argument arrives as it is. A bare name is looked up only on the PATH.',
   input: object(
     { command: list('The program and its arguments.', scalar('An argument.'), { role: 'argv', minItems: 1 }), check },
     options,
