@@ -92,4 +92,13 @@ test('data that looks like a reference stays text, and a missing secret says wha
   assert.equal([error.code, /ABSENT is not set.*\.env/.test(error.message)], ['missing_secret', true]);
 });
 
+test('in .env, a # inside a word belongs to the value', async () => {
+  const env = ['A', 'B', 'C', 'D'].map((name) => `${name}: "\${{ secrets.${name} }}"`).join(', ');
+  const project = workflow(`steps: [{ shell: { script: 'echo "$A|$B|$C|$D" > seen', env: { ${env} } } }]`, {
+    '.env': '## A=old\nA=p#ss#word\nB=b##1 # a note\nC="x # y"# a note\nD=# none yet\nD=d\n',
+  });
+  await project.run('w');
+  assert.is(project.read('seen'), 'p#ss#word|b##1|x # y|d\n');
+});
+
 test.run();
