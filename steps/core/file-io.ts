@@ -78,6 +78,7 @@ async function appendOnce(path: string, bytes: Buffer, context: StepContext): Pr
 export async function writeFile(args: Write, context: StepContext): Promise<Infer<typeof schemas.writeOutput>> {
   const path = resolve(context.projectDir, args.path);
   const bytes = bytesOf(args);
+  if (args.path.endsWith('/')) throw refuse('not_a_file', `${args.path} names a folder. Add the name of the file.`);
   const found = statSync(path, { throwIfNoEntry: false });
   if (found && !found.isFile())
     throw refuse('not_a_file', `${path} exists, and is not a regular file. Choose another path.`);

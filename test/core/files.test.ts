@@ -36,6 +36,11 @@ test('a listing ignores case, as pruning does', async () => {
   assert.equal((await project.run('w')).outputs.names, ['BANK.CSV', 'shop.csv']);
 });
 
+test('a path that ends in a slash is not written as a file', async () => {
+  const project = workflow('steps: [{ each: [""], file.write: { path: "reports/${{ item }}", text: x } }]');
+  assert.equal([(await project.run('w')).error.code, project.has('reports')], ['not_a_file', false]);
+});
+
 test('~ is the home folder', async () => {
   const project = workflow('steps: [{ each: [a], file.write: { path: "~/.notes/${{ item }}", text: x } }]');
   project.env.USERPROFILE = project.env.HOME;

@@ -124,6 +124,8 @@ const MISTAKES: [string, string, string][] = [
   ['  - log: »${{ true ? 1 : 2 }}', 'needs_quotes', 'Quote this'],
   ['  - exec: [ls, »${{ inputs.name }} ]', 'needs_quotes', 'Quote this'],
   ['  - set: { b: »${{ inputs.name }} }', 'needs_quotes', 'Quote this'],
+  ['  - file.write: { path: »$HOME/notes.txt, text: x }', 'invalid_value', 'Write ~'],
+  ['  - file.list: "»%APPDATA%/${{ inputs.name }}"', 'invalid_value', 'Write ~'],
   ['  - set: { zip: »01234 }', 'needs_quotes', "'01234'"],
   ['  - set: { id: »12345678901234567890 }', 'needs_quotes', 'Quote this'],
   ['  - log: x\n    »log: y', 'duplicate_key', 'twice'],

@@ -108,9 +108,20 @@ function refuseLookalikes(text: string, { variables }: TypeScope, report: Report
   }
 }
 
+const LEADING_VARIABLE = /^(\$[A-Z_]+|\$\{[A-Z_]+\}|%[A-Z_]+%)(?=[\\/]|$)/;
+
+/** A write would make a folder that is named `$HOME`. */
+function refuseVariable(path: string, report: Reporter): void {
+  const [variable] = LEADING_VARIABLE.exec(path) ?? [];
+  if (!variable) return;
+  const message = `Only a shell fills in ${variable}. Write ~ for your home folder, or keep the folder in the config's vars.`;
+  report(0, 'invalid_value', message);
+}
+
 /** Checks a text that may hold expressions. One that is exactly one expression keeps that expression's type. */
 export function checkText(unit: Unit, text: string, place: Place, report: Reporter): Value {
   if (text.includes('{')) refuseLookalikes(text, place.scope, report);
+  if (place.schema.role === 'path') refuseVariable(text, report);
   if (!text.includes(OPEN)) return { template: { kind: 'const', value: text }, type: STRING };
   const wanted = typesOf(place.schema);
   const parts = splitTemplate(text);
