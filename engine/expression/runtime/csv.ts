@@ -3,7 +3,7 @@ import { brief, isObject, member } from '../../values/json.ts';
 import { describeValue, fault, toText } from './kinds.ts';
 
 /** Text that a spreadsheet would run as a formula. A number with a sign is none. */
-const FORMULA = /^(?![+-][\d.,]+$)[=+\-@\t\r]/;
+const FORMULA = /^(?![+-][\d.,]+(e[+-]\d+)?$)[=+\-@\t\r]/;
 
 function columnsOf(header: readonly string[]): string[] {
   const names = header.map((name) => name.trim());
