@@ -149,4 +149,11 @@ test('--event goes through the filter and the mapping', async () => {
   assert.match((await project.cli('run', 'w', '--event', 'no.json')).stderr, '"event.body.n > 0" is false');
 });
 
+test('after a rollback, the hint on resuming asks for a step', async () => {
+  const hint = async (cleanup: string) =>
+    (await workflow(`steps: [{ fail: no }]\nfinally: [${cleanup}]`).cli('run', 'w')).stderr;
+  assert.match(await hint('{ file.write: { path: undone, text: x } }'), /Resume it with: .* --from STEP\n/);
+  assert.not.match(await hint('{ log: bye }'), '--from');
+});
+
 test.run();
