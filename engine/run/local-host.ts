@@ -8,6 +8,8 @@ const TURN_MS = 20;
 
 export interface LocalOptions extends HostOptions {
   standIn?: StandIn;
+  /** In place of `TURN_MS`. A turn lets one branch overtake another, so with Infinity the order does not depend on speed. */
+  turnMs?: number;
 }
 
 /** The host for a run in this process, over a journal in SQLite or in memory. */
@@ -21,7 +23,8 @@ export function localHost(setting: RunSetting, options: LocalOptions): JournalHo
         busySince = undefined;
       });
     }
-    if (performance.now() - busySince <= TURN_MS) return performStep(setting, call, scope, options.standIn);
+    if (performance.now() - busySince <= (options.turnMs ?? TURN_MS))
+      return performStep(setting, call, scope, options.standIn);
     return nextTurn().then(() => performStep(setting, call, scope, options.standIn));
   };
   return new JournalHost(

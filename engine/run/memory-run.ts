@@ -14,7 +14,7 @@ import type { Runtime } from './runtime.ts';
 import { WaitRequest } from './step/context.ts';
 import { Previewed, type StandIn } from './step/runner.ts';
 
-export interface MemoryRun extends Pick<LocalOptions, 'standIn' | 'answer' | 'now'> {
+export interface MemoryRun extends Pick<LocalOptions, 'standIn' | 'answer' | 'now' | 'turnMs'> {
   plan: Plan;
   inputs: JsonObject;
   run: Pick<RunFacts, 'id' | 'trigger'> & Partial<RunFacts>;

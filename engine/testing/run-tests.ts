@@ -116,6 +116,7 @@ async function runCase(runtime: Runtime, hashed: HashedPlan, test: TestCase): Pr
     run,
     now,
     standIn: stubs.standIn,
+    turnMs: Infinity,
     state: (_workflow, key) => member(state, key),
   });
   return stubs.problems.size > 0 ? [...stubs.problems] : [...unmet(expect, result), ...unmetCalls(expect, stubs)];

@@ -61,6 +61,23 @@ test('it fails, and says why, on each kind of difference', async () => {
   }
 });
 
+test('items that run at once take a list of stubs in the same order on a slow machine', async () => {
+  const project = workflow(
+    `
+    steps: [{ id: all, each: [0, 1, 2], limit: 3, steps: [{ set: {} }, { id: said, shell: "true" }] }]
+    outputs: { said: "\${{ steps.all.map(one, one.said.stdout).join() }}" }
+  `,
+    {
+      'workflows/w.test.yml': `tests:
+        - name: in order
+          stubs: { said: [{ output: { stdout: a } }, { output: { stdout: b } }, { output: { stdout: c } }] }
+          expect: { outputs: { said: abc } }`,
+    },
+    { NODE_OPTIONS: '--import=data:text/javascript,globalThis.ms=0;performance.now=()=>ms+=8' },
+  );
+  assert.match((await project.cli('test')).stdout, '1 passed, 0 failed');
+});
+
 test('--from-run writes a test that passes, and that notices a change', async () => {
   const project = workflow(TEXT);
   await project.run('w', 'names=["a","b"]');
