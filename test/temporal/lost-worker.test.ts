@@ -21,6 +21,7 @@ const workflows = {
     outputs,
   },
   anew: { steps: [make, { idempotent: true, shell: hold('anew') }, use], outputs },
+  undo: { steps: [{ fail: 'No.' }], finally: [{ id: 'undo', shell: hold('undo') }] },
   told: {
     steps: [{ id: 'plan', set: { dir: '${{ run.dir }}', release: 7 } }, { shell: hold('told') }],
     finally: [
@@ -68,6 +69,13 @@ test('finally sends its notice from another worker, and its steps that need the 
   const steps = await server.get(`/api/runs/${runs.told}/steps`);
   for (const id of ['tidy', 'look'])
     assert.match(steps.find(({ path }) => path === `finally/${id}`).error.message, /needs the worker .* which is gone/);
+});
+
+test('a rollback that was cut short is not said to have never run, and a resume asks where to start', async () => {
+  await server.reached(runs.undo);
+  const steps = await server.get(`/api/runs/${runs.undo}/steps`);
+  assert.not.match(JSON.stringify(steps), 'was not run');
+  assert.match((await project.cli('resume', runs.undo)).stderr, 'finally has already written something');
 });
 
 test('a resume from the first step makes the files anew on another worker', async () => {

@@ -45,6 +45,11 @@ export class Steps {
     const step = 'inputs' in source ? undefined : await runtime.definition(source, action).catch(() => {});
     const error = step && this.#placement.admit(step, call);
     if (!error) return performStep(this.#setting, call, scope);
+    // The lost worker had started it. Its entry is how a resume knows that it may have written something.
+    if (journal.get(path)?.effect) {
+      const message = `${action} was started on a worker that is gone, so it may or may not have done its work.`;
+      return { status: 'failed', error: { ...error, message } };
+    }
     // It has no effect in the journal, so a resume knows that it has written nothing.
     const now = Date.now();
     journal.put({ path, kind: 'step', status: 'failed', startedAt: now, endedAt: now, action, name, error });
