@@ -1,3 +1,5 @@
+import { readdirSync } from 'node:fs';
+import { join } from 'node:path';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { localServer } from '../support/http.ts';
@@ -10,9 +12,12 @@ const { world, env, hold, note, started, go } = outsideWorld();
 let answer: () => void;
 const slowly = await localServer((_, response) => (answer = () => response.end()));
 const json = JSON.stringify;
+const LOUD = "seq -f '%0999.0f' 14000";
 
 const files = {
-  'workflows/slow.yml': json({ steps: [{ shell: `${note('slow', 'a')}; ${hold('slow')}; echo said` }, { log: 'b' }] }),
+  'workflows/slow.yml': json({
+    steps: [{ shell: `${note('slow', 'a')}; ${hold('slow')}; ${LOUD}; echo said` }, { log: 'b' }],
+  }),
   'workflows/drain.yml': json({ steps: [{ http: `${slowly.url}/first` }, { shell: note('drain', 'second') }] }),
   'workflows/gate.yml': 'steps: [{ approval: Go? }]',
   'workflows/count.yml': json({ steps: [{ shell: note('count', 'ran') }] }),
@@ -33,11 +38,24 @@ test('runs that serve admitted just before it died each run once, also across a 
   await all.server.kill();
   go('slow');
   await until(() => all.workers[0].process.stderr.includes('waiting for serve'));
+  // What a command prints meanwhile waits on disk, and not in the worker's memory.
+  const backlog = () =>
+    readdirSync(join(all.workers[0].project.stateDir, 'workers', '1'), { recursive: true }).filter((name) =>
+      /backlog./.test(name),
+    );
+  await until(() => backlog().length > 1);
   await temporal.cli('workflow', 'terminate', '-w', `tidegate-${gate}`);
   await all.restartServer();
   assert.is((await all.server.reached(slow)).status, 'succeeded');
   assert.equal(world.lines('slow'), ['a']);
-  assert.is((await project.cli('logs', slow)).stdout.match(/said/g)?.length, 1);
+  const { stdout } = await project.cli('logs', slow);
+  assert.equal([stdout.match(/said/g)?.length, backlog()], [1, []]);
+  assert.ok(
+    stdout
+      .match(/\d{999}/g)
+      .map(Number)
+      .join() === Array.from({ length: 14_000 }, (_, at) => at + 1).join(),
+  );
   assert.is((await project.json('approve', gate)).status, 'succeeded');
 
   // A worker that is told to stop finishes its step, and another goes on from there.

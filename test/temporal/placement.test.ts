@@ -1,12 +1,12 @@
 import { rmSync } from 'node:fs';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
-import { TestProject } from '../support/project.ts';
-import { cluster, startTemporal } from '../support/temporal.ts';
+import { until } from '../support/project.ts';
+import { cluster, outsideWorld, startTemporal } from '../support/temporal.ts';
 
 const HOOK = 'https://chat.example/a-private-hook';
 const temporal = await startTemporal();
-const world = new TestProject();
+const { world, env, hold, started, go } = outsideWorld();
 const json = JSON.stringify;
 const files = {
   'workflows/draft.yml': json({
@@ -23,6 +23,7 @@ const files = {
     steps: [{ id: 'build', exec: ['pwd'] }, { approval: 'Go?' }, { id: 'ship', shell: 'pwd' }],
     outputs: { same: '${{ steps.build.stdout == steps.ship.stdout }}' },
   }),
+  'workflows/long.yml': json({ steps: [{ shell: 'true' }, { approval: 'Go?' }, { shell: hold('long') }] }),
   'workflows/tell.yml': json({ steps: [{ http: { url: '${{ secrets.CHAT_HOOK }}' } }] }),
   'workflows/peek.yml': json({
     steps: [{ id: 'peek', shell: 'echo "[$CHAT_HOOK]"; cat hook' }],
@@ -32,7 +33,7 @@ const files = {
   hook: HOOK,
 };
 const project = temporal.project(files, { settings: { rejoin_timeout: '15s' } });
-const { server, workers, kill } = await cluster(project, 2, { WORLD: world.dir, CHAT_HOOK: HOOK }, '--max-runs', '1');
+const { server, workers, kill } = await cluster(project, 2, { ...env, CHAT_HOOK: HOOK }, '--max-runs', '1');
 for (const worker of workers) rmSync(worker.project.path('workflows'), { recursive: true });
 const approve = async (run: string) => (await server.api('POST', `/api/runs/${run}/approve?wait`, {})).body;
 
@@ -56,6 +57,21 @@ test('tied runs that come back together keep to --max-runs', async () => {
   const waiting = await Promise.all([server.run('turn'), server.run('turn')]);
   await Promise.all(waiting.map(({ run }) => approve(run)));
   assert.equal(world.lines('turns'), ['in', 'out', 'in', 'out']);
+});
+
+test('a new run does not wait on a worker that tied runs have filled, while another is free', async () => {
+  await server.api('POST', `/api/runs/${(await server.run('long')).run}/approve`, {});
+  await started('long');
+  const run = await server.start('peek');
+  await until(() =>
+    temporal.cli('workflow', 'describe', '-w', `tidegate-${run}`, '-o', 'json').then(
+      (text) => text.includes('_STATE_STARTED'),
+      () => false,
+    ),
+  );
+  await workers[0].restart();
+  assert.is((await server.reached(run)).status, 'succeeded');
+  go('long');
 });
 
 test.after(() => kill().then(temporal.stop));

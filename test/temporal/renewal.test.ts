@@ -29,6 +29,10 @@ const project = temporal.project({
   'workflows/on.yml': beside('on', { shell: 'touch "$WORLD/on.go"' }),
   'workflows/cut.yml': beside('cut', { shell: 'touch "$WORLD/cut.looped"' }),
   'workflows/bad.yml': beside('bad', { id: 'bad', shell: 'exit 1' }),
+  'workflows/kept.yml': JSON.stringify({
+    steps: [{ id: 'long', shell: `${note('kept', 'began')}; ${hold('kept')}; echo built` }],
+    outputs: { said: '${{ steps.long.stdout }}' },
+  }),
 });
 const { server, kill } = await cluster(project, 2, env);
 
@@ -52,6 +56,23 @@ test('after its sibling has failed, such a step still finishes before finally st
   go('bad');
   assert.match((await server.reached(run)).error.step, /bad$/);
   assert.equal(world.lines('bad'), ['began', 'ended', 'finally']);
+});
+
+test('a command goes on when Temporal has dropped its workflow, and a new one joins it', async () => {
+  const run = await server.start('kept');
+  await started('kept');
+  // Either worker may be asked first.
+  for (let round = 0; round < 3; round++) {
+    const current = async () => (await temporal.history(run)).executions.at(-1);
+    const [{ eventTime }] = await current();
+    await temporal.cli('workflow', 'terminate', '-w', `tidegate-${run}`);
+    await until(async () => {
+      const events = await current();
+      return events[0].eventTime !== eventTime && JSON.stringify(events).includes('"name":"step"');
+    });
+  }
+  go('kept');
+  assert.equal([(await server.reached(run)).outputs, world.lines('kept')], [{ said: 'built' }, ['began']]);
 });
 
 test.after(() => kill().then(temporal.stop));

@@ -25,8 +25,14 @@ const SANDBOX = { isolateExecutionTimeout: '10m' };
 /** The SDK records a stack for each promise, for a query that we do not use. That is most of the cost of a replay. */
 const NO_STACKS = 'data:text/javascript,Error.stackTraceLimit = 0';
 
+/** Does to a value what the codec does to its payload. */
+async function through<T>(value: T, change: (data: Uint8Array) => Promise<Uint8Array>): Promise<T> {
+  return JSON.parse(new TextDecoder().decode(await change(Buffer.from(JSON.stringify(value)))));
+}
+
 function activitiesOf(locate: Locate, client: ClientSdk.Client, station: Station, beatMs: number): Activities {
   const { Context }: typeof ActivitySdk = load(locate('activity'));
+  const { vault } = station;
   async function beating<T>(work: (context: ActivitySdk.Context) => Promise<T>): Promise<T> {
     const context = Context.current();
     const timer = setInterval(() => context.heartbeat(), beatMs);
@@ -40,12 +46,18 @@ function activitiesOf(locate: Locate, client: ClientSdk.Client, station: Station
           info.workflowExecution?.runId,
         );
         return station.host(ticket, {
+          epoch: ticket.epoch,
           signal: cancellationSignal,
           opened: (opening) => workflow.signal(SIGNALS.opened, seal(ticket, opening)),
           drain: () => workflow.signal(SIGNALS.drain),
         });
       }),
-    step: ({ sealed, value }) => beating(async () => seal(sealed, await station.exchange(sealed.run, value))),
+    // A codec would wait for `serve` outside the activity, where no heartbeat is sent.
+    step: (stored) =>
+      beating(async () => {
+        const { sealed, value } = await through(stored, (data) => vault.withdraw(data));
+        return through(seal(sealed, await station.exchange(sealed, value)), (data) => vault.deposit(data));
+      }),
   };
 }
 
@@ -94,11 +106,12 @@ export async function poll({ locate, settings, options }: Access, station: Stati
   const dataConverter = { payloadCodecs: [codecOf(station)] };
   const beatMs = ticketOf('', settings).heartbeatMs / 5;
   const activities = activitiesOf(locate, new Client({ connection, namespace, dataConverter }), station, beatMs);
-  const common = { connection, namespace, dataConverter, identity: station.id, maxHeartbeatThrottleInterval: beatMs };
+  const common = { connection, namespace, identity: station.id, maxHeartbeatThrottleInterval: beatMs };
   const create = (own: WorkerSdk.WorkerOptions) => sdk.Worker.create({ ...common, ...own }).catch(refuse);
   const workflows = await create({
     taskQueue: queue,
     workflowBundle,
+    dataConverter,
     stickyQueueScheduleToStartTimeout: '2s',
     // A history that another version wrote may not replay. `serve` then starts the workflow anew, from the journal.
     workflowFailureErrorTypes: { '*': ['NondeterminismError'] },

@@ -79,17 +79,20 @@ export class Desk implements Calls {
     return store.db.write(() => {
       let run = store.runs.get(request.run);
       if (run?.supplier !== TEMPORAL || run.holds === 0) return { next: 'done' };
+      // A claim may be held up on its way for so long that a later lap has the run.
+      if (Number(run.owner?.split('/').at(-1)) > request.epoch && run.status === 'running') return { next: 'retry' };
       this.#payloads.forget(run.id, request.epoch);
+      const tie = this.#tieElsewhere(run, request.claimant);
       if (run.owner === owner || (run.status === 'running' && run.fence === request.fence))
-        return this.#claimed(run, this.#tieElsewhere(run, request.claimant));
+        return this.#claimed(store.runs.update(run, { owner }), tie);
+      // The fence stays, since that worker may be alive and its steps still running.
+      if (tie && !request.isOrphan) return { ...this.#next(run), lostAt: request.lostAt };
       if (run.status === 'running') {
         const lease_until = (request.lostAt ?? Date.now()) + LEASE_MS;
         run = this.#changed(requeueAbandoned(store, { ...run, lease_until }));
       }
       if (run.ended_at !== null || (run.status === 'waiting' && (run.wake_at ?? Infinity) > Date.now()))
         return this.#next(run);
-      const tie = this.#tieElsewhere(run, request.claimant);
-      if (tie && !request.isOrphan) return this.#next(run);
       const halt = run.halt ?? (tie ? lossOf(tie, request) : null);
       // Temporal watches the worker's heartbeat, so there is no lease to renew.
       const claimed = store.runs.update(claim(store, run, owner), { lease_until: Number.MAX_SAFE_INTEGER, halt });

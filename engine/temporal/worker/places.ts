@@ -7,18 +7,22 @@ export class Places {
     this.#free = count;
   }
 
-  /** Waits for a place, unless `atOnce`. Every call needs its `release`, even if the signal cut the wait short. */
-  async take(signal: AbortSignal, atOnce: boolean): Promise<void> {
-    if (atOnce || signal.aborted || this.#free > 0) return void this.#free--;
-    await new Promise<void>((resolve) => {
-      const admit = (): void => {
-        signal.removeEventListener('abort', admit);
+  /** Waits for a place, unless `atOnce`. False if the signal or the time ended the wait. */
+  take(signal: AbortSignal, atOnce: boolean, patienceMs?: number): Promise<boolean> {
+    return new Promise((resolve) => {
+      const end = (isGiven: boolean): void => {
+        clearTimeout(timer);
+        signal.removeEventListener('abort', leave);
         this.#waiting.delete(admit);
-        this.#free--;
-        resolve();
+        if (isGiven) this.#free--;
+        resolve(isGiven);
       };
-      signal.addEventListener('abort', admit);
+      const [admit, leave] = [() => end(true), () => end(false)];
+      const timer = patienceMs === undefined ? undefined : setTimeout(leave, patienceMs);
+      signal.addEventListener('abort', leave);
       this.#waiting.add(admit);
+      if (atOnce || this.#free > 0) admit();
+      else if (signal.aborted) leave();
     });
   }
 

@@ -1,5 +1,7 @@
+import { readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import type { Entry, Journal, LogLine, StateStore } from '../../run/journal.ts';
-import { readIfPresent } from '../../system/files.ts';
+import { makePrivateDir, readIfPresent } from '../../system/files.ts';
 import type { Json } from '../../values/json.ts';
 import type { Leave, Next } from '../protocol.ts';
 import type { Batch, Write } from '../serve/calls.ts';
@@ -8,21 +10,38 @@ import type { Link } from './link.ts';
 /** A batch is closed once it is this long. */
 const BATCH_LENGTH = 4 * 2 ** 20;
 
+/** The writes of a batch that has not been sent, which are in `file` if it has one. */
+type Unsent = { writes: Write[]; length: number; file?: string };
+
+function takeWrites({ writes, file }: Unsent): Write[] {
+  if (!file) return writes;
+  const text = readFileSync(file, 'utf8');
+  rmSync(file);
+  return JSON.parse(text);
+}
+
 /** A run's journal in `serve`'s store. It is read from memory, and written in numbered batches, one after the other. */
 export class RemoteJournal implements Journal {
   readonly #link: Link;
+  readonly #backlogDir: string;
   readonly #owner: Pick<Batch, 'run' | 'fence'>;
   readonly #lost: AbortController;
   readonly #known = new Map<string, Entry>();
-  #open: { writes: Write[]; length: number } | undefined;
+  #open: Unsent | undefined;
   #last: Promise<unknown> = Promise.resolve();
   #batches = 0;
   /** Set while a swap collects the entries that must be written with it. */
   #held: Entry[] | undefined;
 
   /** `lost` is aborted when a write is refused, and nothing is written once it has been. */
-  constructor(link: Link, owner: Pick<Batch, 'run' | 'fence'>, entries: readonly Entry[], lost: AbortController) {
+  constructor(
+    { link, backlogDir }: { link: Link; backlogDir: string },
+    owner: Pick<Batch, 'run' | 'fence'>,
+    entries: readonly Entry[],
+    lost: AbortController,
+  ) {
     this.#link = link;
+    this.#backlogDir = backlogDir;
     this.#owner = owner;
     this.#lost = lost;
     this.learn(entries);
@@ -37,13 +56,26 @@ export class RemoteJournal implements Journal {
     return sending;
   }
 
+  /** A command can print faster than `serve` stores it, or while `serve` is away, and for longer than memory lasts. */
+  #shelve(batch: Unsent): void {
+    try {
+      const { run, fence } = this.#owner;
+      const file = join(makePrivateDir(this.#backlogDir), `${run}-${fence}-${this.#batches}`);
+      writeFileSync(file, JSON.stringify(batch.writes), { mode: 0o600 });
+      Object.assign(batch, { file, writes: [] });
+    } catch (error) {
+      this.#lost.abort(error);
+    }
+  }
+
   #write(write: Write): void {
     if (!this.#open || this.#open.length > BATCH_LENGTH) {
+      if (this.#open) this.#shelve(this.#open);
       const batch = { writes: [], length: 0 };
       this.#open = batch;
       this.#send(() => {
         if (this.#open === batch) this.#open = undefined;
-        return { writes: batch.writes };
+        return { writes: takeWrites(batch) };
       });
     }
     this.#open.writes.push(write);
@@ -79,6 +111,12 @@ export class RemoteJournal implements Journal {
 
   async committed(): Promise<void> {
     await this.#last;
+  }
+
+  /** Like `committed`, but asks `serve` even if nothing is unwritten, to learn whether the run is still this owner's. */
+  confirm(): Promise<void> {
+    this.#send(() => ({ writes: [] }));
+    return this.committed();
   }
 
   async #swap(workflow: string, key: string, value: Json, remember: (previous: Json | undefined) => void) {

@@ -1,3 +1,4 @@
+import { rmSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Runtime } from '../../run/runtime.ts';
@@ -13,6 +14,8 @@ import { Places } from './places.ts';
 import type { Seat } from './seat.ts';
 import { type Guest, Stay } from './stay.ts';
 import { Vault } from './vault.ts';
+
+const PATIENCE_MS = 5000;
 
 export interface StationSetting {
   runtime: Runtime;
@@ -32,6 +35,7 @@ export class Station {
   readonly #stays = new Map<string, Stay>();
   readonly #places: Places;
   readonly #runsDir: string;
+  readonly #backlogDir: string;
   #isDraining = false;
 
   constructor(setting: StationSetting) {
@@ -41,40 +45,47 @@ export class Station {
     this.#places = new Places(setting.slots);
     this.vault = new Vault(setting.link);
     this.#runsDir = join(setting.seat.dir, 'runs');
+    this.#backlogDir = join(setting.seat.dir, 'backlog');
+    rmSync(this.#backlogDir, { recursive: true, force: true });
   }
 
   /** Has the run for one lap of its workflow. */
   async host(ticket: Ticket & Lap, guest: Guest): Promise<Next> {
-    const former = this.#stays.get(ticket.run);
-    const going = former?.isBetweenLaps ? former : undefined;
+    const { run, worker, lostAt, isOrphan } = ticket;
+    // Tied runs may fill this worker while another is free, so a run that any worker may take does not wait long.
+    const patience = worker ? undefined : PATIENCE_MS;
     // A run that is here already must not wait behind others.
-    await this.#places.take(guest.signal, former !== undefined || this.#isDraining);
-    const taken = await this.#claim(ticket, guest.signal, going).finally(() => this.#places.release());
+    if (!(await this.#places.take(guest.signal, this.#stays.has(run) || this.#isDraining, patience)))
+      return { next: 'again', worker, lostAt, isOrphan };
+    const taken = await this.#claim(ticket, guest.signal).finally(() => this.#places.release());
     if ('next' in taken) return taken;
     const lap = taken.stay.lap(taken.claimed, guest);
     if (this.#isDraining) taken.stay.drain();
     return lap.catch((error) => {
-      this.#setting.log('warn', 'run lost', { run: ticket.run, problem: messageOf(error) });
+      this.#setting.log('warn', 'run lost', { run, problem: messageOf(error) });
       return { next: 'retry' };
     });
   }
 
-  async #claim(
-    ticket: Ticket & Lap,
-    signal: AbortSignal,
-    going?: Stay,
-  ): Promise<Next | { stay: Stay; claimed: Claimed }> {
+  async #claim(ticket: Ticket & Lap, signal: AbortSignal): Promise<Next | { stay: Stay; claimed: Claimed }> {
     const { runtime, link, log } = this.#setting;
-    const { run, worker, lostAt, isOrphan } = ticket;
-    if (this.#isDraining && !going) return { next: 'retry', worker, lostAt, isOrphan };
+    const { run, epoch, worker, lostAt, isOrphan } = ticket;
+    const retry: Next = { next: 'retry', worker, lostAt, isOrphan };
+    const isOvertaken = (): boolean => (this.#stays.get(run)?.epoch ?? 0) > epoch;
+    if (isOvertaken()) return retry;
+    const former = this.#stays.get(run);
+    await former?.outliveLap(takenOver({ id: run }));
+    const going = former?.isBetweenLaps ? former : undefined;
+    if (this.#isDraining && !going) return retry;
     const claimed = await link.call('claim', { ...ticket, claimant: this.id, fence: going?.fence }, signal);
+    if (isOvertaken()) return retry;
     if ('fence' in claimed && claimed.fence === going?.fence) return { stay: going, claimed };
     await this.#stays.get(run)?.lose(takenOver({ id: run }));
     if ('next' in claimed) return claimed;
     log('info', 'run taken', { run, workflow: claimed.facts.workflow });
     // A replay finds a step's result only under the arguments that it had, and those may hold the folder.
     const facts = { ...claimed.facts, dir: claimed.stranded?.dir ?? join(this.#runsDir, run) };
-    const stay = new Stay({ worker: this.id, runtime, link }, { ...claimed, facts });
+    const stay = new Stay({ worker: this.id, runtime, link, backlogDir: this.#backlogDir }, { ...claimed, facts });
     this.#stays.set(run, stay);
     // The place of the claim passes to the stay, which keeps it between its laps.
     void this.#places.take(signal, true);
@@ -85,11 +96,11 @@ export class Station {
     return { stay, claimed };
   }
 
-  async exchange(run: string, exchange: Exchange): Promise<Report> {
+  async exchange({ run, epoch }: Lap, exchange: Exchange): Promise<Report> {
     const stay = this.#stays.get(run);
     if (stay?.fence !== exchange.fence) throw takenOver({ id: run });
     // A failure goes into the history as it is, so it must not quote a value.
-    return stay.exchange(exchange).catch((error) => {
+    return stay.exchange(epoch, exchange).catch((error) => {
       void stay.lose(error);
       throw takenOver({ id: run });
     });

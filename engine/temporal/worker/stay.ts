@@ -7,22 +7,26 @@ import { makePrivateDir } from '../../system/files.ts';
 import { endProcesses } from '../../system/process-tree.ts';
 import { Refusal } from '../../values/errors.ts';
 import type { Exchange, Leave, Next, Opening, Report } from '../protocol.ts';
-import type { Claimed } from '../serve/calls.ts';
+import { type Claimed, TIE_PATH } from '../serve/calls.ts';
 import type { Link } from './link.ts';
 import { RemoteJournal } from './remote-journal.ts';
 import { Steps } from './steps.ts';
 
 /** How long a run's steps go on, and its page stays open, without a workflow. */
 const BETWEEN_LAPS_MS = 5 * 60_000;
+/** The answer to a lap that is over. */
+const UNHEARD: Report = { results: [], hasResources: false };
 
 export interface Place {
   worker: string;
   runtime: Runtime;
   link: Link;
+  backlogDir: string;
 }
 
 /** One execution of a run's workflow, as the activity that hosts the run reaches it. */
 export interface Guest {
+  epoch: number;
   /** Fires when Temporal has given this worker up. */
   signal: AbortSignal;
   opened(opening: Opening): Promise<void>;
@@ -37,6 +41,7 @@ interface Round {
   scopes: Map<number, Scope>;
   /** Makes the exchanges that wait for a step answer without it. */
   open: Set<() => void>;
+  isLeaving?: boolean;
   end(next: Next): void;
   fail(reason: unknown): void;
 }
@@ -45,6 +50,8 @@ interface Round {
 export class Stay {
   /** Resolves once nothing of the run is running or open here. */
   readonly over: Promise<void>;
+  /** That of its newest lap. */
+  epoch = 0;
   readonly #place: Place;
   readonly #claimed: Claimed;
   readonly #journal: RemoteJournal;
@@ -60,7 +67,7 @@ export class Stay {
     const { tokens, markers } = legacyOf(facts.id, entries);
     this.#place = place;
     this.#claimed = claimed;
-    this.#journal = new RemoteJournal(place.link, { run: facts.id, fence }, entries, this.#lost);
+    this.#journal = new RemoteJournal(place, { run: facts.id, fence }, entries, this.#lost);
     this.#steps = new Steps(place.worker, claimed, {
       runtime: place.runtime,
       run: facts,
@@ -103,6 +110,7 @@ export class Stay {
     const { carried = [], timer } = this.#between ?? {};
     clearTimeout(timer);
     this.#between = undefined;
+    this.epoch = guest.epoch;
     this.#journal.learn(claimed.entries.filter(({ kind }) => kind === 'person'));
     const opening: Opening = {
       ...claimed,
@@ -116,7 +124,7 @@ export class Stay {
       hasResources: this.#resources.size > 0,
     };
     if (this.#lost.signal.aborted) return Promise.reject(this.#lost.signal.reason);
-    const giveUp = (): void => void this.lose(guest.signal.reason);
+    const giveUp = (): void => void this.outliveLap(guest.signal.reason);
     guest.signal.addEventListener('abort', giveUp);
     return new Promise<Next>((end, fail) => {
       this.#round = { guest, turn: 0, early: new Map(), scopes: new Map(), open: new Set(), end, fail };
@@ -125,6 +133,28 @@ export class Stay {
         .then(() => guest.signal.throwIfAborted())
         .catch((error) => this.lose(error));
     }).finally(() => guest.signal.removeEventListener('abort', giveUp));
+  }
+
+  /** Ends the lap, and keeps its running steps for the next. */
+  #carry(round: Round, carried: string[]): void {
+    this.#round = undefined;
+    const late = new Refusal('unavailable', 'Its workflow did not go on.');
+    this.#between = { carried, timer: setTimeout(() => this.lose(late), BETWEEN_LAPS_MS) };
+    for (const answer of [...round.open, ...round.early.values()]) answer();
+    round.end({ next: 'again', worker: this.#place.worker });
+  }
+
+  /**
+   * Temporal has dropped the lap, as it does after an outage of its own. No other worker takes a tied run at once, so
+   * its steps go on. Resolves when `serve` has all that was written, or the run is lost.
+   */
+  async outliveLap(reason: unknown): Promise<void> {
+    const round = this.#round;
+    if (!round) return this.#journal.committed();
+    const isTied = !this.#claimed.stranded && this.#journal.get(TIE_PATH) !== undefined;
+    if (!isTied || round.isLeaving || this.#lost.signal.aborted) return this.lose(reason);
+    this.#carry(round, this.#steps.paths);
+    return this.#journal.confirm();
   }
 
   /** Has the workflow hand the run back once its running steps have finished. */
@@ -157,13 +187,7 @@ export class Stay {
   }
 
   async #leave(round: Round, leave: NonNullable<Exchange['leave']>, carried: string[]): Promise<void> {
-    if (leave.kind === 'renew') {
-      this.#round = undefined;
-      const late = new Refusal('unavailable', 'Its workflow did not go on.');
-      this.#between = { carried, timer: setTimeout(() => this.lose(late), BETWEEN_LAPS_MS) };
-      for (const answer of round.open) answer();
-      return round.end({ next: 'again', worker: this.#place.worker });
-    }
+    if (leave.kind === 'renew') return this.#carry(round, carried);
     // A workflow that leaves at once has not asked for the steps that were carried into its lap.
     await this.#steps.settled();
     await this.#resources.close();
@@ -171,12 +195,14 @@ export class Stay {
     this.#lost.abort();
   }
 
-  async exchange({ turn, writes, calls, aborts, poll, leave }: Exchange): Promise<Report> {
+  async exchange(epoch: number, { turn, writes, calls, aborts, poll, leave }: Exchange): Promise<Report> {
     const { signal } = this.#lost;
     const round = this.#round;
-    if (!round) throw new Refusal('conflict', 'Its lap is over.');
+    if (round?.guest.epoch !== epoch) return UNHEARD;
     if (turn > round.turn && !signal.aborted) await new Promise<void>((resume) => round.early.set(turn, resume));
     signal.throwIfAborted();
+    if (round !== this.#round) return UNHEARD;
+    if (leave) round.isLeaving = true;
     for (const entry of writes) this.#journal.put(entry);
     const performing = Promise.all(calls.map((one) => this.#perform(round, one)));
     for (const id of aborts) round.scopes.get(id)?.end('abort');

@@ -6,32 +6,47 @@ import { serve } from '../support/server.ts';
 import { outsideWorld, startTemporal, TestWorker } from '../support/temporal.ts';
 
 const temporal = await startTemporal();
-const { env, hold, go, started } = outsideWorld();
-const project = temporal.project({
-  'workflows/two.yml': JSON.stringify({
-    steps: [
-      {
-        parallel: [
-          { id: 'a', approval: 'A?' },
-          { steps: [{ shell: hold('before') }, { id: 'b', approval: 'B?' }] },
-          { id: 'busy', shell: hold('busy') },
-        ],
-      },
-    ],
-  }),
-});
+const { world, env, hold, note, go, started } = outsideWorld();
+const project = temporal.project(
+  {
+    'workflows/two.yml': JSON.stringify({
+      steps: [
+        {
+          parallel: [
+            { id: 'a', approval: 'A?' },
+            { steps: [{ shell: hold('before') }, { id: 'b', approval: 'B?' }] },
+            { id: 'busy', shell: hold('busy') },
+          ],
+        },
+      ],
+    }),
+    'workflows/pay.yml': JSON.stringify({ steps: [{ shell: `${note('pay', 'paid')}; ${hold('pay')}` }] }),
+    'workflows/say.yml': 'steps: [{ log: hello }]',
+  },
+  { settings: { heartbeat_timeout: '20s' } },
+);
 const server = await serve(project);
 
 /** A slow network between the worker and serve: a look for answers arrives only when the test lets it. */
 const looks: { paths: string[]; arrive(): void }[] = [];
 let isSlow = false;
+/** The next request that matches, by its path and body, arrives only when the test lets it. */
+let late: { pattern: RegExp; caught(arrive: () => void): void } | undefined;
+const delayed = (pattern: RegExp) => new Promise<() => void>((caught) => (late = { pattern, caught }));
+let replies = 0;
 const network = await localServer(async ({ url, method, headers, body }, response) => {
   if (isSlow && url.endsWith('/news'))
     await new Promise<void>((arrive) => looks.push({ paths: JSON.parse(body).paths, arrive }));
+  const caught = late?.pattern.test(`${url} ${body}`) && late.caught;
+  if (caught) {
+    late = undefined;
+    await new Promise<void>(caught);
+  }
   const { authorization, 'x-tidegate-build': build } = headers;
   const sent = { method, body: body || undefined, headers: { authorization, 'x-tidegate-build': build } };
   const reply = await server.request(url, sent).catch(() => ({ status: 502, body: {} }));
   response.writeHead(reply.status).end(JSON.stringify(reply.body));
+  if (caught) replies++;
 });
 const worker = await new TestWorker(project, { url: network.url, token: server.token }, env).ready();
 
@@ -64,6 +79,31 @@ test('an answer that is given while a look for another is on its way still wakes
   });
   isSlow = false;
   for (const look of looks) look.arrive();
+  assert.is((await server.reached(run)).status, 'succeeded');
+});
+
+test("a claim that arrives after a newer one does not take the run from that one's command", async () => {
+  const claim = delayed(/claim/);
+  const run = await server.start('pay');
+  const arrive = await claim;
+  await temporal.cli('workflow', 'terminate', '-w', `tidegate-${run}`);
+  await started('pay');
+  const before = replies;
+  arrive();
+  await until(() => replies > before);
+  go('pay');
+  assert.equal([(await server.reached(run)).error, world.lines('pay')], [null, ['paid']]);
+});
+
+test("a worker sends heartbeats while a step's result waits for serve", async () => {
+  const result = delayed(/deposit .*results.*log#1/);
+  const run = await server.start('say');
+  const arrive = await result;
+  await until(async () => {
+    const described = JSON.parse(await temporal.cli('workflow', 'describe', '-w', `tidegate-${run}`, '-o', 'json'));
+    return described.pendingActivities?.some((one) => one.activityType.name === 'step' && one.lastHeartbeatTime);
+  });
+  arrive();
   assert.is((await server.reached(run)).status, 'succeeded');
 });
 
