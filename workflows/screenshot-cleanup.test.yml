@@ -11,7 +11,7 @@ tests:
           args: { dir: shots, glob: "*.png", max_age_days: 7, max_count: 1 }
       outputs: { deleted: 2, freed_bytes: 2048, kept: 1 }
 
-  - name: the hourly run takes its limits from the config
+  - name: the hourly run takes its limits from the config, and only Tidegate's own files
     event: { scheduled_at: "2027-01-31T09:00:00.000Z" }
     config:
       browser: { screenshots: { max_age_days: 30, max_count: 0 } }
@@ -20,4 +20,4 @@ tests:
     expect:
       calls:
         - step: prune
-          args: { max_age_days: 30, max_count: 0 }
+          args: { glob: "*-????????T?????????Z-????.png", max_age_days: 30, max_count: 0 }

@@ -25,7 +25,8 @@ steps:
   - id: prune
     file.prune:
       dir: ${{ inputs.dir }}
-      glob: "*.png"
+      # Nobody has asked for the hourly run, so it takes only the names that browser steps give.
+      glob: '${{ run.trigger == "cron" ? "*-????????T?????????Z-????.png" : "*.png" }}'
       max_age_days: ${{ inputs.max_age_days }}
       max_count: ${{ inputs.max_count }}
 outputs:

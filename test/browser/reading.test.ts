@@ -178,12 +178,13 @@ test('extract gives typed records, and refuses what it would have to guess', asy
 });
 
 test('screenshots are marked in the image, linked, pruned, and kept for a failed step', async () => {
-  const files = { 'shots/old.png': '', 'shots/notes.txt': '' };
+  const old = 'shots/shot-19700101T000001000Z-0a1b.png';
+  const files = { [old]: '', 'shots/holiday.png': '' };
   const project = browserProject(files, {
     viewport: { width: 800, height: 600 },
     screenshots: { dir: 'shots', max_count: 4 },
   });
-  utimesSync(project.path('shots/old.png'), 1, 1);
+  for (const name of Object.keys(files)) utimesSync(project.path(name), 1, 1);
   const { out, run } = await play(
     [
       open('/tall'),
@@ -214,7 +215,7 @@ test('screenshots are marked in the image, linked, pruned, and kept for a failed
   );
   assert.is(project.path(`shots/${basename(out.first.path)}`), out.first.path);
   const left = readdirSync(project.path('shots'));
-  assert.equal([left.length, left.includes('notes.txt'), existsSync(out.first.path)], [5, true, false]);
+  assert.equal([left.length, left.includes('holiday.png'), existsSync(out.first.path)], [5, true, false]);
   const { steps } = await project.json('show', run, '--steps');
   const linked = steps.flatMap(({ artifacts = [] }) => artifacts.map(({ path }) => basename(path)));
   for (const name of [basename(out.full.path), left.find((one) => one.startsWith('failed-'))])

@@ -15,9 +15,11 @@ import { invalid, locate, scrollOf, targetOf } from './target.ts';
 
 const EVIDENCE_MS = 10_000;
 const FONTS_MS = 3000;
+/** The names that `store` gives. The folder may hold other people's pictures too. */
+const OWN_FILES = '*-????????T?????????Z-????.png';
 type Shot = Args<typeof steps.screenshotInput>;
 
-/** Writes a new file, links it from the step, and prunes the folder as `screenshot-cleanup` does. */
+/** Writes a new file, links it from the step, and prunes the folder as the hourly `screenshot-cleanup` does. */
 async function store(png: Buffer, name: string, context: StepContext): Promise<string> {
   const { dir, ...limits } = context.config(browserSection).screenshots;
   const stem = name
@@ -28,7 +30,7 @@ async function store(png: Buffer, name: string, context: StepContext): Promise<s
   await mkdir(dir, { recursive: true, mode: 0o700 });
   await writeFile(path, png, { flag: 'wx' });
   await context.artifact(path, 'image/png');
-  await deleteSelected(dir, selectForPruning({ dir, glob: '*.png', ...limits }), context.signal).catch((error) =>
+  await deleteSelected(dir, selectForPruning({ dir, glob: OWN_FILES, ...limits }), context.signal).catch((error) =>
     context.log(`Old screenshots were not deleted: ${messageOf(error)}`),
   );
   return path;
