@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { ROOT } from '../support/project.ts';
-import { browserProject, codes, html, play, site } from './support.ts';
+import { browserProject, codes, html, play, refOf, site } from './support.ts';
 
 let sid = 0;
 const pages = await site({
@@ -15,6 +15,13 @@ const pages = await site({
       next.disabled = page === 3;
     })()</script>`,
   '/rows': (response, { url }) => setTimeout(() => response.end(`<tr><td>${url.at(-1)}`), 1500),
+  '/late': `<ul id=list></ul><script>fetch('/slow').then((reply) => reply.text()).then((text) => list.innerHTML = text)</script>`,
+  '/slow': (response) => setTimeout(() => response.end('<li>At last'), 7000),
+  '/grid': `<style>table { display: grid } tbody, tr, a { display: contents }</style>
+    <table><tr><th>Item<tr><td>Tea<tr style="display:none"><td>Gone</table><a href=/sent><b>Card</b></a>`,
+  '/feed': `<style>li { content-visibility: auto; margin-top: 5000px }</style>
+    <ul><li><b>One</b><i hidden>gone</i><li style="color:red"><b>Two</b></ul>`,
+  '/totals': '<label>PIN <input type=password></label><table><tr><th>Total<tr><td>1234567</table>',
   '/stream': '<ul><li>Here</ul><script>fetch("/never")</script>',
   '/never': (response) => response.write('.'),
   '/claim': `<form action=/sent><label for=p>Password *</label><input id=p type=password name=p>
@@ -65,6 +72,41 @@ test("a cookie that the site rotates stays its profile's own, and the latest is 
     browser: { profiles: { one: {}, two: {} } },
   });
   assert.equal([out.b.title, out.other.title, out.back.title], ['sid=1', 'nobody', 'sid=2']);
+});
+
+test('a list is not taken for empty while its request is under way', async () => {
+  const { out } = await play([
+    open('/late'),
+    { id: 'list', 'browser.extract': { selector: 'ul', fields: { text: {} } } },
+  ]);
+  assert.equal(out.list.records, [{ text: 'At last' }]);
+});
+
+test('rows and links that have no box of their own, and items that are drawn only on screen', async () => {
+  const { out, errors } = await play([
+    open('/grid'),
+    { id: 'rows', 'browser.extract': { role: 'table', fields: { item: {} } } },
+    { id: 'links', 'browser.elements': 'link' },
+    { id: 'card', 'browser.click': { ref: refOf('links', 'Card') } },
+    open('/feed'),
+    { id: 'feed', 'browser.extract': { role: 'list', fields: { all: {}, bold: { selector: 'b' } } } },
+    { id: 'after', 'browser.eval': '[...document.querySelectorAll("li")].map((one) => one.getAttribute("style"))' },
+  ]);
+  assert.equal([out.rows.records, errors, out.card?.url], [[{ item: 'Tea' }], {}, `${pages.url}/sent`]);
+  assert.equal(
+    out.feed.records,
+    ['One', 'Two'].map((text) => ({ all: text, bold: text })),
+  );
+  assert.equal(out.after.value, [null, 'color:red']);
+});
+
+test('what a hidden password leaves of a number is not read as the number', async () => {
+  const { errors } = await play([
+    open('/totals'),
+    { 'browser.type': { label: 'PIN', text: '123456' } },
+    { id: 'rows', 'browser.extract': { role: 'table', fields: { total: { type: 'number' } } } },
+  ]);
+  assert.equal(codes(errors), { rows: 'invalid_record' });
 });
 
 test.run();

@@ -13,6 +13,7 @@ const pages = await site({
     <span id=l hidden>Remarks</span><textarea aria-labelledby=l placeholder=Optional>Two\nlines</textarea>
     <label>Size <select><option>Small<option selected>Large</select></label><input type=submit><input type=hidden value=token>
     <div role=switch aria-checked=true>Dark</div><button aria-expanded=true><svg width=9 height=9><title>Menu</title></svg></button>
+    <button>Inbox<b style="display:inline-block">3</b></button>
     <div contenteditable>Draft</div><table><tr><th>Item<th>Do<tr><th>Tea<td><button>Buy</button></table><ul><li>First</ul>
     <div id=host><u>slotted</u></div></main>
     <script>host.attachShadow({ mode: 'open' }).innerHTML = '<button>Go <slot></slot><i aria-hidden=true>icon</i></button>'
@@ -60,6 +61,7 @@ const OUTLINE = `- banner
   - switch "Dark" [checked]
   - button "Menu" [expanded]
     - img "Menu"
+  - button "Inbox 3"
   - generic [clickable]: Draft
   - table
     - rowgroup

@@ -36,6 +36,7 @@ export interface DomElement {
   querySelectorAll(selector: string): DomElement[];
   assignedNodes?(): DomElement[];
   getRootNode(): { activeElement: DomElement | null; getElementById(id: string): DomElement | null };
+  animate(styles: Record<string, string>, timing: { fill: string }): { cancel(): void };
   click(): void;
   focus(): void;
   select?(): void;

@@ -1,11 +1,12 @@
 import { brief, type Json, type JsonObject, type StepContext, StepError } from '../../../engine/contract/index.ts';
 import { settleOf } from '../config.ts';
 import { onPage } from '../run/step.ts';
+import { HIDDEN } from '../session/passwords.ts';
 import type * as steps from '../steps/reading.ts';
 import type { Args } from '../steps/shapes.ts';
 import { PASSWORD_FIELD } from './dom.ts';
-import { type Row, readRows } from './rows.ts';
-import { filled } from './settle.ts';
+import { type Row, readDrawnRows } from './rows.ts';
+import { answered, filled } from './settle.ts';
 import { invalid, matchAll, requireTarget } from './target.ts';
 
 type Field = Args<typeof steps.extractInput>['fields'][string];
@@ -30,7 +31,7 @@ function convert(text: string, { type }: Field, decimal: string): Json | undefin
   if (type === 'string') return text;
   if (type === 'boolean')
     return /^(true|yes|y|on|1|[✓✔])$/i.test(text) || (/^(false|no|n|off|0|[✗✘])$/i.test(text) ? false : undefined);
-  const value = text.length > LONGEST_NUMBER ? undefined : numberIn(text, decimal);
+  const value = text.length > LONGEST_NUMBER || text.includes(HIDDEN) ? undefined : numberIn(text, decimal);
   return type === 'integer' && !Number.isInteger(value) ? undefined : value;
 }
 
@@ -55,10 +56,17 @@ export function extract(args: Args<typeof steps.extractInput>, context: StepCont
     await find();
     step.allow(fetchMs);
     await filled(step.tab, fetchMs);
-    const { locator } = await find();
     const wanted = fields.map(([name, { selector, column, attribute }]) => ({ name, selector, column, attribute }));
-    const request = { fields: wanted, password: PASSWORD_FIELD };
-    const table = await locator.evaluateAll(readRows, request);
+    const read = async () =>
+      (await find()).locator.evaluateAll(readDrawnRows, { fields: wanted, password: PASSWORD_FIELD });
+    let table = await read();
+    // No rows would pass for an answer, so a slow request for them gets the step's whole time.
+    if (!('rows' in table && table.rows.length > 0)) {
+      step.allow(step.timeout + fetchMs);
+      await answered(step.tab, step.timeout);
+      await filled(step.tab, fetchMs);
+      table = await read();
+    }
     if ('problem' in table) throw invalid(table.problem);
     const recordOf = (row: Row, index: number): JsonObject =>
       Object.fromEntries(

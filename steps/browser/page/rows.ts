@@ -4,8 +4,26 @@ type Wanted = { name: string; selector?: string; column?: string; attribute?: st
 export type Row = (string | null)[];
 type Grid = { cells: Map<DomElement, DomElement[]>; heads: string[][] };
 
+/** Runs in the page. What is drawn only while it is on screen has no text elsewhere, so it is drawn for `read`. */
+function whileDrawn<T>(found: DomElement[], read: () => T): T {
+  const near = new Set<DomElement>();
+  for (const one of found) {
+    for (let outer: DomElement | null = one; outer && !near.has(outer); outer = outer.parentElement) near.add(outer);
+    for (const inner of one.querySelectorAll('*')) near.add(inner);
+  }
+  // An animation changes a style without a change to the document.
+  const held = [...near]
+    .filter((one) => one.ownerDocument.defaultView.getComputedStyle(one).contentVisibility === 'auto')
+    .map((one) => one.animate({ contentVisibility: 'visible' }, { fill: 'forwards' }));
+  try {
+    return read();
+  } finally {
+    for (const animation of held) animation.cancel();
+  }
+}
+
 /** The text of each field of each record. It runs in the page, so all that it uses is inside it. */
-export function readRows(
+function readRows(
   found: DomElement[],
   { fields, password }: { fields: Wanted[]; password: string },
 ): { rows: Row[] } | { problem: string } {
@@ -55,8 +73,12 @@ export function readRows(
       ? new URL(value, base).href
       : value;
   };
+  const isShown = (one: DomElement | null): boolean =>
+    one !== null &&
+    (one.checkVisibility() ||
+      (one.ownerDocument.defaultView.getComputedStyle(one).display === 'contents' && isShown(one.parentElement)));
   const rows: Row[] = [];
-  for (const item of found.flatMap(itemsOf).filter((one) => one.checkVisibility())) {
+  for (const item of found.flatMap(itemsOf).filter(isShown)) {
     const table = item.matches(ROW) ? item.closest(TABLE) : null;
     const grid = table ? gridOf(table) : undefined;
     const row: Row = [];
@@ -78,3 +100,10 @@ export function readRows(
   }
   return { rows };
 }
+
+/** Playwright sends one function's source to the page, so this one is made of both. */
+export const readDrawnRows = new Function(
+  'found',
+  'request',
+  `return (${whileDrawn})(found, () => (${readRows})(found, request))`,
+) as typeof readRows;

@@ -34,6 +34,14 @@ export async function filled(tab: Tab, ms: number): Promise<void> {
   }
 }
 
+/** Waits for the requests that have had no reply yet, however old. They then count as new, since their bodies follow. */
+export async function answered({ fetches }: Tab, ms: number): Promise<void> {
+  const waiting = [...fetches.keys()].filter((request) => !request.existingResponse());
+  await within(ms, Promise.all(waiting.map((request) => request.response())));
+  for (const request of waiting)
+    if (fetches.has(request) && request.existingResponse()) fetches.set(request, Date.now());
+}
+
 /** Resolves once the tab is loading no new document. */
 export async function arrived(tab: Tab, { timeout, signal }: Limits): Promise<void> {
   if (tab.isLoading) await unlessAborted(once(tab, 'arrived', { signal }), AbortSignal.timeout(timeout));

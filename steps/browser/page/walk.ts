@@ -86,7 +86,7 @@ function treeOf(document: DomDocument, tools: Tools): Node['parts'] {
     const name = here.isShown
       ? tools.labelOf(element, labels.get(element) ?? [], around.isLabel ? () => '' : textOf).trim()
       : '';
-    const gap = display.startsWith('inline') && element.localName !== 'br' ? '' : ' ';
+    const gap = display === 'inline' && element.localName !== 'br' ? '' : ' ';
     const isMute = element.getAttribute('aria-hidden') === 'true';
     const isNode =
       here.isShown && (role !== 'generic' || isControl || isMute || name !== '' || !/^(inline|contents)/.test(display));
@@ -113,7 +113,7 @@ function linesOf(document: DomDocument, tree: Node['parts'], firstRef: number, t
   };
   Reflect.set(view, Symbol.for(tools.key), refs);
   const refOf = ({ element, role, name }: Node): number | undefined => {
-    if (!element.checkVisibility()) return undefined;
+    if (!element.checkVisibility() && view.getComputedStyle(element).display !== 'contents') return undefined;
     const known = refs.given.get(element);
     const ref = known?.as === `${role} ${name}` ? known.ref : refs.next++;
     refs.given.set(element, { ref, as: `${role} ${name}` });
