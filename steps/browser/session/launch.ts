@@ -32,7 +32,7 @@ function explain(error: unknown, executable: string): StepError {
   if (/ProcessSingleton|profile appears to be in use/i.test(text))
     return new StepError('profile_busy', 'Another browser has this profile open. Close that browser.');
   const cause = /X ?server|\$DISPLAY/i.test(text)
-    ? 'There is no display for its window. Set headless: true, or use xvfb-run.'
+    ? 'There is no display for its window. Run it on a desktop. If nobody has to sign in, set headless: true or use xvfb-run.'
     : /sandboxing failed|No usable sandbox/i.test(text)
       ? "Its sandbox cannot run here. Allow unprivileged user namespaces, or install your system's own package of the browser."
       : text.slice(0, 2000);
