@@ -1,5 +1,6 @@
 import { type Infer, type StepContext, StepError } from '../../engine/contract/index.ts';
 import { noteOwnPush } from '../forge/api.ts';
+import { refuseLfsContent } from './lfs.ts';
 import { type Reach, reach, reachGiven } from './remote.ts';
 import { fetchCommit, openRepository, originOf, type Repository, requireWorktree, withRemote } from './repository.ts';
 import { branchOf, checkBranchName, commitOf, findCommit, gitFailure, identity, refuse } from './run.ts';
@@ -49,6 +50,7 @@ export async function push(
   if (branch === undefined) throw refuse('invalid_arguments', `${repository.dir} is on no branch. Give "branch".`);
   await checkBranchName(repository.git, branch);
   const remote = await remoteFor(repository, args.remote, context);
+  await refuseLfsContent(repository, commit);
   const ref = `refs/heads/${branch}`;
   await noteOwnPush(branch, commit, context);
   await withRemote(repository, remote, context, async (git) => {

@@ -1,4 +1,4 @@
-import { existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
@@ -174,6 +174,24 @@ test('steps that throw work away refuse any folder but a worktree of this run', 
   ])
     assert.is((await run(step)).error.code, 'not_a_worktree');
   assert.is(git(dir, 'rev-list', '--count', 'HEAD'), '2');
+});
+
+test('a push refuses a Git LFS pointer whose content only this machine has', async () => {
+  const { remote, checkout } = remoteWithCheckout();
+  const pointer = (oid: string) => `version https://git-lfs.github.com/spec/v1\noid sha256:${oid}\nsize 3\n`;
+  const [theirs, ours] = ['ab', 'cd'].map((pair) => pair.repeat(32));
+  mkdirSync(join(checkout, '.git/lfs/objects/cd/cd'), { recursive: true });
+  writeFileSync(join(checkout, '.git/lfs/objects/cd/cd', ours), 'new');
+  const copied = commit(checkout, { 'copy.png': pointer(theirs) });
+  assert.is((await run({ 'git.push': { dir: checkout } })).status, 'succeeded');
+  commit(checkout, { '.gitattributes': '*.png -diff\n', 'new.png': pointer(ours) });
+  commit(checkout, { 'c.txt': 'later\n' });
+  const { error } = await run({ 'git.push': { dir: checkout } });
+  assert.equal([error?.code, git(remote, 'rev-parse', 'trunk')], ['lfs_content', copied]);
+  assert.match(error.message, 'new.png');
+  git(checkout, 'push', 'origin', 'trunk');
+  commit(checkout, { 'c.txt': 'last\n' });
+  assert.is((await run({ 'git.push': { dir: checkout } })).status, 'succeeded');
 });
 
 test.run();
