@@ -122,6 +122,7 @@ steps:
         shell:
           script: ${{ config.repos[?steps.evidence.repo].test.orValue(config.handoff.test) }}
           check: false
+          untrusted: true
 
   - id: complete
     handoff.complete:

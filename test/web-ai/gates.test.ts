@@ -162,4 +162,11 @@ test('the bundled tests of the workflow pass, also in a copy', async () => {
   assert.is(code, 0, stdout + stderr);
 });
 
+test('the tests, which the agent may have written, inherit no login that it did not', async () => {
+  const handoff = { test: 'test -z "$DATABASE_URL$SSH_AUTH_SOCK" && node test/cart.mjs' };
+  const project = shop({}, { handoff }, { DATABASE_URL: 'postgres://ann:pw@db/shop', SSH_AUTH_SOCK: '/agent' });
+  const { status, error } = await (await reviewed(project, 'apply=true')).answer();
+  assert.is(status, 'succeeded', error?.message);
+});
+
 test.run();
