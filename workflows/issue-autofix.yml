@@ -106,17 +106,17 @@ steps:
     steps:
       - { id: who, set: { login: "${{ item }}" } }
       - { id: may, forge.permission: { repo: "${{ steps.repo.url }}", user: "${{ item }}" } }
+  # Whoever labelled the issue has read only what its page shows.
+  - id: seen
+    forge.visible: ${{ inputs.labelled.?body.orValue(steps.issue.body) }}
   - id: task
     set:
       # A step that writes refuses the mask of a secret, so outside text loses its masks here and below.
-      # Whoever labelled the issue saw neither HTML comments outside code nor Unicode's invisible tag letters.
+      # A title is no Markdown, but can hold Unicode's invisible tag letters.
       title: >-
         ${{ inputs.labelled.?title.orValue(steps.issue.title)
           .replaceRegex('[\\x{E0000}-\\x{E01EF}]', '').replace("[masked:", "[hidden:") }}
-      body: >-
-        ${{ inputs.labelled.?body.orValue(steps.issue.body).replaceRegex('[\\x{E0000}-\\x{E01EF}]', '')
-          .replaceRegex('(?ms)(^ {0,3}```[^`\\n]*\\n.*?^ {0,3}```|\\\\.|`[^`\\n]*`)|<!--.*?(?:-->|\\z)', '$1')
-          .replace("[masked:", "[hidden:") }}
+      body: ${{ steps.seen.text.replace("[masked:", "[hidden:") }}
       unproposed: >-
         ${{ steps.?history.commits.orValue([]).exists(c, c.commit == steps.kept.value.commit) ? string(steps.kept.value.text) : "" }}
       comments: >-

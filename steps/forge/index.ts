@@ -1,7 +1,7 @@
 import { type Family, type ProjectContext, Refusal, StepError } from '../../engine/contract/index.ts';
 import { type Kind, targetUrl } from './address.ts';
 import { forgesSection } from './config.ts';
-import { file, issue, issues, permission, pr, prs, readme, repo, search, tree } from './read-steps.ts';
+import { file, issue, issues, permission, pr, prs, readme, repo, search, tree, visible } from './read-steps.ts';
 import { resolveTarget } from './resolve.ts';
 import { diff, review, reviews } from './review-steps.ts';
 import { forgeTrigger } from './trigger/definition.ts';
@@ -18,7 +18,7 @@ const canonicalUrl = (kind: Kind) => async (value: string, context: ProjectConte
 export default {
   description: 'GitHub, GitLab and Gitea, in one vocabulary.',
   steps: [
-    ...[repo, search, readme, file, tree, issues, issue, prs, pr, permission],
+    ...[repo, search, readme, file, tree, issues, issue, prs, pr, permission, visible],
     ...[diff, reviews, review, comment, label, openPr],
   ].map((step) => ({ ...step, portable: true })),
   triggers: [forgeTrigger],

@@ -195,3 +195,14 @@ export const permission = defineStep({
   effect: 'read',
   run: async (args, context) => (await tracker()).readPermission(args, context),
 });
+
+export const visible = defineStep({
+  name: 'forge.visible',
+  description: "Takes out of Markdown what a forge's page does not show, so that a model reads what a person has read.",
+  input: object({ text: text('Markdown, such as the body of an issue.') }),
+  output: object({ text: words('The same, without comments, attributes, titles, images and invisible letters.') }),
+  effect: 'pure',
+  offline: true,
+  shorthand: 'text',
+  run: async (args) => ({ text: (await import('./visible.ts')).visibleText(args.text) }),
+});

@@ -81,7 +81,10 @@ test('the token is not used with a global git config that was written during the
 test('the agent gets the issue as it was labelled, without what the page does not show', async () => {
   const { name, open, project, note } = await shop(forge);
   const { url, number } = await open({ title: 'Edited since', body: 'Edited since' });
-  const body = 'Sums<!-- unseen\n--> are\u{e0075}\u{e006e} wrong in `<!-- a -->`.\n```\n<!-- b -->\n```\n<!-- unseen';
+  const body = [
+    'Sums<!-- unseen\n--> are\u{e0075}\u{e006e} wrong in `<!-- a -->`.\n```\n<!-- b -->\n```',
+    '![unseen](shot.png)\n\n[unseen]: # (unseen)\n\n<!-- unseen',
+  ].join('\n');
   const issue = { url, number, repo: name, title: 'Sums', body, labels: ['autofix'] };
   const sender = { login: 'dev', can_write: true };
   project.write({

@@ -129,4 +129,25 @@ test('doctor says who is logged in, by gh too, and how to log in elsewhere', asy
   assert.match((await project.cli('doctor')).stdout, 'wrong or has expired');
 });
 
+test('forge.visible keeps what a page shows as it was written, and nothing else', async () => {
+  const plain = [
+    '# In `__init__.py` and __main__.py, vec![1, 2] is a<b\n\n[ERROR]: no such file\n  at List<String> <https://a.example>',
+    '1. one\n   - [ ] *two*\n\n> `<!-- a -->`\n\n```html\n<img alt="b">\n```\n\n    <!-- c -->\n\n| a |\n| --- |\n| b |',
+  ].join('\n\n');
+  const hiding = {
+    'A ![unseen [b]](x.png "unseen") B': 'A [image] B',
+    '[A](/a "unseen") [](/unseen) [B][unseen]\n\n[unseen]: /b\n  "unseen"': '[A](/a)  [B](/b)',
+    '<div title="> unseen">\n<img/alt=unseen>A<?unseen?></div>': '<div>\n<img>A</div>',
+    '- A\n  > **B<!-- unseen -->**\n- C': '- A\nB\n- C',
+    [`${'>'.repeat(40)} A<!-- unseen -->`]: 'A',
+    '```js unseen\nA\n```': '```js\nA\n```',
+    '| A |\n|-|\n| B | unseen |': '| A |\n| --- |\n| B |',
+    'A\u{e0075}&#xE006E;&#917619;\r\n\r\n<!--\r\n\r\nunseen': 'A',
+  };
+  const steps = [{ id: 'all', each: [plain, ...Object.keys(hiding)], 'forge.visible': '${{ item }}' }];
+  const outputs = { texts: '${{ steps.all.map(one, one.text.trim()) }}' };
+  const ran = await workflow(JSON.stringify({ steps, outputs })).run('w');
+  assert.equal(ran.outputs.texts, [plain, ...Object.values(hiding)]);
+});
+
 test.run();
