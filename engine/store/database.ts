@@ -25,6 +25,8 @@ function sqliteCode(error: unknown): number | undefined {
   return error instanceof Error && 'errcode' in error ? Number(error.errcode) & 0xff : undefined;
 }
 
+const isFileError = (error: unknown): boolean => error instanceof Error && 'syscall' in error;
+
 /** Says what a storage error means and what to do. Any other error stays as it is. */
 function explained(error: unknown, file: string): unknown {
   const code = sqliteCode(error);
@@ -34,8 +36,7 @@ function explained(error: unknown, file: string): unknown {
     return unavailable(`Another process has kept the store locked for ${BUSY_MS / 1000}s. End it, and try again.`);
   if (code === SQLITE.corrupt || code === SQLITE.notADatabase)
     return unavailable('The store is damaged. Restore it from a backup, or move it away to start an empty one.');
-  const isDisk = error instanceof Error && 'syscall' in error;
-  if (isDisk || code === SQLITE.full || code === SQLITE.io || code === SQLITE.readOnly || code === SQLITE.cannotOpen) {
+  if (isFileError(error) || [SQLITE.full, SQLITE.io, SQLITE.readOnly, SQLITE.cannotOpen].includes(code ?? 0)) {
     return unavailable(
       'The store cannot be written. Free some disk space or check its permissions; nothing that was committed is lost.',
     );
@@ -64,6 +65,7 @@ export class Database {
   readonly #db: DatabaseSync;
   readonly #statements = new Map<string, StatementSync>();
   #open: Transaction | undefined;
+  #executed = 0;
 
   constructor(file: string) {
     this.file = file;
@@ -119,6 +121,7 @@ export class Database {
 
   /** Only for use inside `write`. */
   run(sql: string, ...values: SQLInputValue[]): { changes: number; rowid: number } {
+    this.#executed++;
     const { changes, lastInsertRowid } = this.#statement(sql).run(...values);
     return { changes: Number(changes), rowid: Number(lastInsertRowid) };
   }
@@ -132,15 +135,19 @@ export class Database {
   }
 
   /**
-   * Runs `work` at once, holding the write lock. It is on disk when `committed` resolves. `work` may throw a `Refusal`
-   * before it has written anything; any other error takes the whole transaction with it.
+   * Runs `work` at once, holding the write lock. It is on disk when `committed` resolves. Before `work` has changed a
+   * table, it may throw a `Refusal` or fail to write a file; any other error takes the whole transaction with it.
    */
   write<T>(work: () => T): T {
+    let executed = -1;
     try {
       if (!this.#open) this.#begin();
+      executed = this.#executed;
       return work();
     } catch (error) {
       if (error instanceof Refusal && error.code !== 'unavailable') throw error;
+      // A large value that does not fit must not cost the finished steps that share its commit.
+      if (isFileError(error) && executed === this.#executed) throw explained(error, this.file);
       throw this.#lose(error);
     }
   }

@@ -15,6 +15,7 @@ export class StoredJournal implements Journal {
   #provenIn: number;
   #isFrozen = false;
   #isClosed = false;
+  #isInWrite = false;
 
   /** Make it in the write that claimed the run. */
   constructor(store: Store, run: RunRow, onLost: (reason: unknown) => void) {
@@ -34,7 +35,10 @@ export class StoredJournal implements Journal {
   /** Runs `work` in a write, unless the run has been lost. */
   fenced<T>(work: () => T): T | undefined {
     if (this.#isClosed) return undefined;
+    // The failure of a part must stop the whole, or state could change without the memo of what it was.
+    if (this.#isInWrite) return work();
     const { db } = this.#store;
+    this.#isInWrite = true;
     try {
       return db.write(() => {
         if (
@@ -48,6 +52,8 @@ export class StoredJournal implements Journal {
     } catch (error) {
       this.#onLost(error);
       return undefined;
+    } finally {
+      this.#isInWrite = false;
     }
   }
 

@@ -53,6 +53,17 @@ test('on a full disk a run stops before its next write, and can be resumed', asy
   assert.equal(project.lines('log'), ['one', 'two']);
 });
 
+test('on a full disk state does not change unless its earlier value is on record', async () => {
+  const project = workflow(`
+    inputs: { size: { type: integer } }
+    steps: [{ id: seen, state.set: { key: k, value: "\${{ range(inputs.size) }}" } }]
+    outputs: { before: "\${{ size(steps.seen.previous) }}", changed: "\${{ steps.seen.changed }}" }
+  `);
+  await project.cli('run', 'w', 'size=300000');
+  assert.match((await cramped(project, 'run', 'w', 'size=1').done).stderr, 'Free some disk space');
+  assert.equal((await project.json('resume', 'last')).outputs, { before: 300_000, changed: true });
+});
+
 test('a locked, a damaged and a newer store each get a clear error, and are left as they are', async () => {
   const project = workflow(ECHO);
   await project.run('w');
