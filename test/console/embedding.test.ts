@@ -1,9 +1,8 @@
-import { cpSync, symlinkSync } from 'node:fs';
+import { cpSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { build } from 'esbuild';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
-import { lazyBuiltins } from '../../scripts/bundle.ts';
+import { bundleForNode } from '../../scripts/bundle.ts';
 import { html, site } from '../browser/support.ts';
 import { ROOT, Started, scratch, until, workflow } from '../support/project.ts';
 import { TOKEN } from '../support/server.ts';
@@ -16,22 +15,15 @@ async function host(origin: string): Promise<string> {
   const dir = scratch();
   cpSync(join(ROOT, 'dist'), join(dir, 'dist'), { recursive: true });
   symlinkSync(join(ROOT, 'node_modules'), join(dir, 'node_modules'), 'junction');
-  const outfile = join(dir, 'dist', 'host.mjs');
-  const contents = `
-    import { Project } from './engine/project/project.ts';
-    import { startServer } from './engine/server/server.ts';
-    console.log((await startServer(new Project('.'), { port: 0, write() {}, frameOrigins: ['${origin}'] })).url);`;
-  await build({
-    stdin: { contents, resolveDir: ROOT },
-    outfile,
-    bundle: true,
-    format: 'esm',
-    platform: 'node',
-    packages: 'external',
-    plugins: [lazyBuiltins],
-    define: { __BUILD__: '{"version":"0","id":"0"}' },
-  });
-  return outfile;
+  const source = (file: string) => JSON.stringify(join(ROOT, 'engine', file));
+  writeFileSync(
+    join(dir, 'host.mjs'),
+    `import { Project } from ${source('project/project.ts')};
+    import { startServer } from ${source('server/server.ts')};
+    startServer(new Project('.'), { port: 0, write() {}, frameOrigins: ['${origin}'] }).then(({ url }) => console.log(url));`,
+  );
+  await bundleForNode({ host: join(dir, 'host.mjs') }, join(dir, 'dist'), { version: '0', id: '0' });
+  return join(dir, 'dist', 'host.cjs');
 }
 
 test('only a named origin can frame the console, theme it and open its views', async () => {

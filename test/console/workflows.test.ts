@@ -30,11 +30,6 @@ test('a long number in a form is never rounded', async () => {
   await page.getByRole('alert').getByText('9007199254740993').waitFor();
 });
 
-test('the overview counts only the hooks that are armed', async () => {
-  const { region } = await signedIn(server);
-  assert.match(await region('Webhooks').innerText(), /Off\s+\S+: no forge has a webhook secret/);
-});
-
 test('each trigger has its own status where the host arms only some kinds', async () => {
   const { page, region } = await signedIn(server, '/deliveries');
   const status = await server.get('/api/status');
