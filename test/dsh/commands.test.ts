@@ -108,7 +108,9 @@ test("/run cancel ends a run and DSH's agent, and /run resume takes it up", asyn
   await until(async () => !(await working()));
   assert.match((await chat.type('/run status')).text, new RegExp(`${id} +slow +cancelled`));
   dsh.model.script = ['Done.'];
-  assert.is((await chat.type(`/run resume ${id}`)).status, 'succeeded');
+  assert.is((await chat.type('/run screenshot-cleanup')).status, 'succeeded');
+  const resumed = await chat.type('/run resume');
+  assert.equal([resumed.id, resumed.status], [id, 'succeeded']);
   await client.close();
 });
 

@@ -29,9 +29,9 @@ const opened = ({ workspaces, chat }: Conversation): Promise<Workspace> => works
 const confirmed = (talk: Conversation): Promise<Workspace> => confirmFiles(talk).then(() => opened(talk));
 
 function runNamed(talk: Conversation, { service }: Workspace, given: string): RunRow {
-  const run = lookUp(service.store, given || 'last');
+  const run = lookUp(service.store, given);
   if (run) return run;
-  throw new Refusal('not_found', `This workspace has no run${given && ` "${given}"`}. ${talk.run} status lists them.`);
+  throw new Refusal('not_found', `This workspace has no run "${given}". ${talk.run} status lists them.`);
 }
 
 const list: Command = async (talk) => {
@@ -77,7 +77,12 @@ const SUBCOMMANDS: Readonly<Record<string, Command>> = {
   },
   async resume(talk, id) {
     const workspace = await confirmed(talk);
-    return shown(await resumeRun(workspace.service.engine, runNamed(talk, workspace, id).id, {}));
+    const { engine, store } = workspace.service;
+    const [run] = id
+      ? [runNamed(talk, workspace, id)]
+      : store.runs.select('status IN (?, ?) ORDER BY seq DESC LIMIT 1', 'failed', 'cancelled');
+    if (!run) throw new Refusal('not_found', 'No run has failed or been cancelled in this workspace.');
+    return shown(await resumeRun(engine, run.id, {}));
   },
   async copy(talk, name) {
     if (!name) throw new Refusal('invalid', `Say which bundled workflow to copy: ${talk.run} copy NAME`);
