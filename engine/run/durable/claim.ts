@@ -10,7 +10,7 @@ const CLEANUP_CRASHES = 2;
 const CRASHED: HaltRequest = {
   status: 'failed',
   code: 'crashed',
-  message: `The process died ${CRASH_LIMIT} times in a row while this run was at the same step. Look at that step's memory use, then resume the run.`,
+  message: `The process died ${CRASH_LIMIT} times in a row while this run was at the same step, or could not store its result. Look at that step's memory use and at the free disk space, then resume the run.`,
 };
 
 /** Puts a run whose owner has died back in the queue. Call it inside a write. */
