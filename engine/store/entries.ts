@@ -61,6 +61,16 @@ export class Entries {
     }
   }
 
+  /** The entries whose path sorts after this one. Each output is read only when its turn comes. */
+  *after(path: string): Generator<StoredEntry> {
+    const sql = 'SELECT * FROM journal WHERE run = ? AND path > ? ORDER BY path LIMIT 1000';
+    for (let last: string | undefined = path; last !== undefined; ) {
+      const rows: (EntryRow & { path: string })[] = this.#db.all(sql, this.#run, last);
+      for (const row of rows) yield this.#parse(row, true);
+      last = rows.at(-1)?.path;
+    }
+  }
+
   /** The questions that no person has answered yet. */
   questions(): StoredEntry[] {
     const sql = `SELECT * FROM journal WHERE run = ? AND path LIKE '%!wait%' AND entry ->> 'kind' = 'person' AND entry ->> 'status' = 'waiting' ORDER BY seq`;
