@@ -10,8 +10,8 @@ import type { Plan } from '../workflow/plan.ts';
 /** The supplier of the runs that are Temporal's, which keeps every other process from taking them. */
 export const TEMPORAL = 'temporal';
 export const WORKFLOW_TYPE = 'tidegateRun';
-/** `wake` says that the run's row has news. The other two come from the worker that has the run. */
-export const SIGNALS = { wake: 'wake', opened: 'opened', drain: 'drain' } as const;
+/** `wake` says that the run's row has news. The others come from the worker that has the run. */
+export const SIGNALS = { wake: 'wake', page: 'page', opened: 'opened', drain: 'drain' } as const;
 
 export const workflowIdOf = (run: string): string => `tidegate-${run}`;
 /** Where runs wait for a worker, or for the one that has their files. */
@@ -47,6 +47,7 @@ export interface Opening {
   plan: Plan;
   inputs: JsonObject;
   facts: RunFacts;
+  /** The journal. In the `opened` signal it is only the last page, and each `page` signal before it has another. */
   entries: Entry[];
   pausedMs: number;
   news: News;

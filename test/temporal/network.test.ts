@@ -21,6 +21,11 @@ const project = temporal.project(
       ],
     }),
     'workflows/pay.yml': JSON.stringify({ steps: [{ shell: `${note('pay', 'paid')}; ${hold('pay')}` }] }),
+    'workflows/big.yml': `
+      steps:
+        - { id: all, each: [a, b, c, d], shell: { script: 'echo $C >> "$WORLD/big"; head -c 3000000 /dev/zero | tr -c x $C', env: { C: "\${{ item }}" } } }
+        - approval: Go?
+      outputs: { ends: "\${{ steps.all.map(one, one.stdout.slice(2999999)) }}" }`,
     'workflows/say.yml': 'steps: [{ log: hello }]',
   },
   { settings: { heartbeat_timeout: '20s' } },
@@ -34,6 +39,7 @@ let isSlow = false;
 let late: { pattern: RegExp; caught(arrive: () => void): void } | undefined;
 const delayed = (pattern: RegExp) => new Promise<() => void>((caught) => (late = { pattern, caught }));
 let replies = 0;
+let longest = 0;
 const network = await localServer(async ({ url, method, headers, body }, response) => {
   if (isSlow && url.endsWith('/news'))
     await new Promise<void>((arrive) => looks.push({ paths: JSON.parse(body).paths, arrive }));
@@ -46,6 +52,7 @@ const network = await localServer(async ({ url, method, headers, body }, respons
   const sent = { method, body: body || undefined, headers: { authorization, 'x-tidegate-build': build } };
   const reply = await server.request(url, sent).catch(() => ({ status: 502, body: {} }));
   response.writeHead(reply.status).end(JSON.stringify(reply.body));
+  longest = Math.max(longest, body.length, JSON.stringify(reply.body).length);
   if (caught) replies++;
 });
 const worker = await new TestWorker(project, { url: network.url, token: server.token }, env).ready();
@@ -105,6 +112,13 @@ test("a worker sends heartbeats while a step's result waits for serve", async ()
   });
   arrive();
   assert.is((await server.reached(run)).status, 'succeeded');
+});
+
+test('a replay gets a large journal in pages, so that no request has to hold all of it', async () => {
+  const { run } = await server.run('big');
+  const { outputs } = (await server.api('POST', `/api/runs/${run}/approve?wait`, {})).body;
+  assert.equal([outputs.ends.join(''), world.lines('big').join('')], ['abcd', 'abcd']);
+  assert.ok(longest < 8_000_000, `A body had ${longest} characters.`);
 });
 
 test.after(() => Promise.all([server.kill(), worker.kill()]).then(temporal.stop));

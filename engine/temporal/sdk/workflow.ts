@@ -84,6 +84,8 @@ function visit(ticket: Ticket, wake: { isDue: boolean }): Promise<Next> {
     isDraining = true;
     conductor?.flushSoon();
   });
+  const pages: Opening['entries'][] = [];
+  setHandler(defineSignal<[Sealed<Opening['entries']>]>(SIGNALS.page), ({ value }) => void pages.push(value));
   const { worker, rejoinMs, heartbeatMs } = ticket;
   const stay = activities(ticket, worker, worker ? rejoinMs : undefined).stay({ ...ticket, ...lap });
   return new Promise<Next>((resolve) => {
@@ -94,20 +96,23 @@ function visit(ticket: Ticket, wake: { isDue: boolean }): Promise<Next> {
     stay.then(resolve, lose);
     setHandler(defineSignal<[Sealed<Opening>]>(SIGNALS.opened), ({ value: opening }) => {
       if (conductor || isOver) return;
-      conductor = new Conductor(opening, {
-        now: () => Date.now(),
-        at: timers(),
-        afterTurn,
-        send: (exchange) =>
-          new Promise((done) => {
-            if (isOver) return;
-            activities(ticket, opening.worker, undefined, exchange.calls[0]?.call.path.slice(0, 100))
-              .step(seal(lap, exchange))
-              .then(({ value }) => done(value), lose);
-          }),
-        isHistoryLong: () => workflowInfo().continueAsNewSuggested,
-        isDraining: () => isDraining,
-      });
+      conductor = new Conductor(
+        { ...opening, entries: [...pages.flat(), ...opening.entries] },
+        {
+          now: () => Date.now(),
+          at: timers(),
+          afterTurn,
+          send: (exchange) =>
+            new Promise((done) => {
+              if (isOver) return;
+              activities(ticket, opening.worker, undefined, exchange.calls[0]?.call.path.slice(0, 100))
+                .step(seal(lap, exchange))
+                .then(({ value }) => done(value), lose);
+            }),
+          isHistoryLong: () => workflowInfo().continueAsNewSuggested,
+          isDraining: () => isDraining,
+        },
+      );
       if (wake.isDue) look();
       void conductor.run();
     });

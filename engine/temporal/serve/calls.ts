@@ -2,6 +2,7 @@
 import type { LiveStatus } from '../../contract/live.ts';
 import type { Entry, LogLine } from '../../run/journal.ts';
 import type { Json } from '../../values/json.ts';
+import type { Page } from '../pages.ts';
 import type { Lap, Leave, News, Next, Opening, Ticket } from '../protocol.ts';
 
 export const WORKER_PATH = '/api/worker';
@@ -26,13 +27,14 @@ export type Batch = { run: string; fence: number; batch: number; writes: Write[]
 /** With `fence`, the claimant has the run already and goes on into a new lap. */
 export type Claim = Ticket & Lap & { claimant: string; fence?: number };
 
-export type Claimed = Omit<Opening, 'worker' | 'quick' | 'carried' | 'hasResources'> & {
-  project: string;
-  /** The names of all workflows' secrets, which a worker hides and masks though it may not have those files. */
-  secrets: string[];
-  /** The run is tied to a worker that is gone. It is halted, and has come only for its `finally`. */
-  stranded?: Tie;
-};
+export type Claimed = Omit<Opening, 'worker' | 'quick' | 'carried' | 'hasResources'> &
+  Page & {
+    project: string;
+    /** The names of all workflows' secrets, which a worker hides and masks though it may not have those files. */
+    secrets: string[];
+    /** The run is tied to a worker that is gone. It is halted, and has come only for its `finally`. */
+    stranded?: Tie;
+  };
 
 /** What `serve` asks of a worker's live view, over a WebSocket. Each goes with an `id`, which its reply and frames have. */
 export type ViewRequest =
@@ -45,6 +47,8 @@ export type ViewReply = { id: number; status?: LiveStatus; error?: string; hasEn
 export interface Calls {
   hello(request: object): object;
   claim(request: Claim): Claimed | Next;
+  /** More of the journal, whose first page comes with the claim. */
+  page(request: { run: string; after: string }): Page;
   write(request: Batch): { isStale?: boolean; next?: Next };
   news(request: { run: string; paths: string[] }): News;
   state(request: { workflow: string; key: string }): Json[];

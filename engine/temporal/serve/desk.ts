@@ -14,6 +14,7 @@ import { makePrivateDir } from '../../system/files.ts';
 import { formatDuration } from '../../values/duration.ts';
 import { Refusal } from '../../values/errors.ts';
 import type { Json } from '../../values/json.ts';
+import { type Page, pagesOf } from '../pages.ts';
 import { type Lap, type Leave, type News, type Next, TEMPORAL, type Ticket } from '../protocol.ts';
 import { type Batch, type Calls, type Claim, type Claimed, TIE_PATH, type Tie } from './calls.ts';
 import { everyLap, Payloads } from './payloads.ts';
@@ -110,10 +111,14 @@ export class Desk implements Calls {
       plan: store.plan(run.plan),
       inputs: store.loadValue(run.id, run.inputs),
       facts: factsOf(run, ''),
-      entries: store.entries(run).all({ outputs: true }),
+      ...this.page({ run: run.id, after: '' }),
       pausedMs: run.paused_ms,
       news: this.news({ run: run.id, paths: [] }),
     };
+  }
+
+  page({ run, after }: { run: string; after: string }): Page {
+    return pagesOf(this.#store.entries(this.#store.runs.require(run)).after(after)).next().value;
   }
 
   /** An artifact is kept with the run, where receipts and the console look for it. */

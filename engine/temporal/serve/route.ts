@@ -5,7 +5,7 @@ import { build } from '../../system/package.ts';
 import { Refusal } from '../../values/errors.ts';
 import { BUILD_HEADER, WORKER_PATH } from './calls.ts';
 
-const CALLS = ['hello', 'claim', 'write', 'news', 'state', 'deposit', 'withdraw', 'share', 'pruned'] as const;
+const CALLS = ['hello', 'claim', 'page', 'write', 'news', 'state', 'deposit', 'withdraw', 'share', 'pruned'] as const;
 
 function admit({ service, request }: Exchange): void {
   if (!sectionOf(service.runtime.config, temporal).address)

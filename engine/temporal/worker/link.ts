@@ -11,6 +11,7 @@ const SILENCE_MS = 60_000;
 const LONGEST_PAUSE_MS = 2000;
 /** No later call would fare better. */
 const FATAL: readonly RefusalCode[] = ['unauthorized', 'forbidden', 'unsupported'];
+const TOO_LARGE = 'Let the proxy in front of it pass bodies of 100 MB.';
 
 /** A worker's connection to `serve`. Every call may be repeated, so each is, for as long as `serve` is away. */
 export class Link {
@@ -52,7 +53,10 @@ export class Link {
   #refusal(status: number, reply: string): Refusal {
     const { code, message } = reply.startsWith('{"error":{')
       ? JSON.parse(reply).error
-      : { code: 'invalid', message: `The status was ${status}. Is that the address of tidegate serve?` };
+      : {
+          code: 'invalid',
+          message: `The status was ${status}. ${status === 413 ? TOO_LARGE : 'Is that the address of tidegate serve?'}`,
+        };
     const advice = code === 'unauthorized' ? "Set TIDEGATE_TOKEN to the server's token." : message;
     const refusal = new Refusal(code, `${this.#url} refused this worker. ${advice}`);
     if (FATAL.includes(code)) this.#refuse(refusal);

@@ -8,7 +8,7 @@ import { listIfPresent } from '../../system/files.ts';
 import { atMost } from '../../system/timer.ts';
 import { messageOf, Refusal } from '../../values/errors.ts';
 import type { Exchange, Lap, Next, Report, Ticket } from '../protocol.ts';
-import type { Claimed } from '../serve/calls.ts';
+import type { Claim, Claimed } from '../serve/calls.ts';
 import type { Link } from './link.ts';
 import { Places } from './places.ts';
 import type { Seat } from './seat.ts';
@@ -67,6 +67,20 @@ export class Station {
     });
   }
 
+  /** Makes the claim, and reads the whole journal if it is granted. */
+  async #fetch(claim: Claim, signal: AbortSignal): Promise<Next | Claimed> {
+    const { link } = this.#setting;
+    const claimed = await link.call('claim', claim, signal);
+    if ('next' in claimed) return claimed;
+    let { entries, isLast } = claimed;
+    while (!isLast) {
+      const page = await link.call('page', { run: claim.run, after: entries.at(-1)?.path ?? '' }, signal);
+      entries = entries.concat(page.entries);
+      isLast = page.isLast;
+    }
+    return { ...claimed, entries, isLast };
+  }
+
   async #claim(ticket: Ticket & Lap, signal: AbortSignal): Promise<Next | { stay: Stay; claimed: Claimed }> {
     const { runtime, link, log } = this.#setting;
     const { run, epoch, worker, lostAt, isOrphan } = ticket;
@@ -77,7 +91,7 @@ export class Station {
     await former?.outliveLap(takenOver({ id: run }));
     const going = former?.isBetweenLaps ? former : undefined;
     if (this.#isDraining && !going) return retry;
-    const claimed = await link.call('claim', { ...ticket, claimant: this.id, fence: going?.fence }, signal);
+    const claimed = await this.#fetch({ ...ticket, claimant: this.id, fence: going?.fence }, signal);
     if (isOvertaken()) return retry;
     if ('fence' in claimed && claimed.fence === going?.fence) return { stay: going, claimed };
     await this.#stays.get(run)?.lose(takenOver({ id: run }));
