@@ -57,6 +57,20 @@ const network = await localServer(async ({ url, method, headers, body }, respons
 });
 const worker = await new TestWorker(project, { url: network.url, token: server.token }, env).ready();
 
+// It comes first, since a run that has ended may still make a claim.
+test("a claim that arrives after a newer one does not take the run from that one's command", async () => {
+  const claim = delayed(/claim/);
+  const run = await server.start('pay');
+  const arrive = await claim;
+  await temporal.cli('workflow', 'terminate', '-w', `tidegate-${run}`);
+  await started('pay');
+  const before = replies;
+  arrive();
+  await until(() => replies > before);
+  go('pay');
+  assert.equal([(await server.reached(run)).error, world.lines('pay')], [null, ['paid']]);
+});
+
 test('an answer that is given while a look for another is on its way still wakes the run', async () => {
   const run = await server.start('two');
   const approve = (step: string) =>
@@ -87,19 +101,6 @@ test('an answer that is given while a look for another is on its way still wakes
   isSlow = false;
   for (const look of looks) look.arrive();
   assert.is((await server.reached(run)).status, 'succeeded');
-});
-
-test("a claim that arrives after a newer one does not take the run from that one's command", async () => {
-  const claim = delayed(/claim/);
-  const run = await server.start('pay');
-  const arrive = await claim;
-  await temporal.cli('workflow', 'terminate', '-w', `tidegate-${run}`);
-  await started('pay');
-  const before = replies;
-  arrive();
-  await until(() => replies > before);
-  go('pay');
-  assert.equal([(await server.reached(run)).error, world.lines('pay')], [null, ['paid']]);
 });
 
 test("a worker sends heartbeats while a step's result waits for serve", async () => {
