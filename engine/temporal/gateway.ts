@@ -30,8 +30,10 @@ export interface Polling {
   stop(): Promise<unknown>;
 }
 
+const PACKAGES = ['client', 'worker', 'workflow', 'activity'] as const;
+
 /** Gives the file of one of the optional packages. */
-export type Locate = (name: 'client' | 'worker' | 'workflow' | 'activity') => string;
+export type Locate = (name: (typeof PACKAGES)[number]) => string;
 
 export interface Access {
   locate: Locate;
@@ -59,6 +61,11 @@ function locator(projectDir: string): Locate {
       );
     }
   };
+}
+
+/** Throws the command that installs them, if any is missing. */
+export function requirePackages(projectDir: string): void {
+  PACKAGES.forEach(locator(projectDir));
 }
 
 export async function openGateway(runtime: Runtime) {

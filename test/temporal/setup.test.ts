@@ -18,6 +18,13 @@ test('without the packages, serve and worker give the install command', async ()
   }
 });
 
+test('doctor says whether the packages are installed', async () => {
+  const finding = async (env = {}) =>
+    (await new TestProject(files, env).json('doctor')).find(({ subject }) => subject === 'temporal');
+  assert.match((await finding()).message, 'npm install "@temporalio/');
+  assert.is((await finding({ NODE_PATH })).status, 'ok');
+});
+
 test('without an address nothing of Temporal loads, and there is no worker', async () => {
   const traps = new TestProject({ '@temporalio/client/index.js': 'process.exit(9)' });
   const project = workflow('steps: [{ log: x }]', {}, { NODE_PATH: traps.dir });

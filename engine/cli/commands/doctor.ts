@@ -2,10 +2,12 @@ import type { Finding } from '../../contract/family.ts';
 import { shellCommand } from '../../contract/shell.ts';
 import { loadFamily } from '../../project/catalog.ts';
 import type { Project } from '../../project/project.ts';
+import { sectionOf, temporal } from '../../project/settings.ts';
 import { survey, surveyProject } from '../../project/survey.ts';
 import { isAbandoned, liveServer } from '../../run/durable/owner.ts';
 import { Runtime } from '../../run/runtime.ts';
 import { build } from '../../system/package.ts';
+import { requirePackages } from '../../temporal/gateway.ts';
 import { messageOf } from '../../values/errors.ts';
 import { withStore } from '../find-run.ts';
 import { EXIT, type Invocation } from '../invocation.ts';
@@ -68,6 +70,12 @@ async function examineSecrets(runtime: Runtime, files: readonly string[]): Promi
   return findings;
 }
 
+async function examineTemporal({ project, config }: Runtime): Promise<Omit<Finding, 'subject'>[]> {
+  if (!sectionOf(config, temporal).address) return [];
+  requirePackages(project.projectDir);
+  return [{ status: 'ok', message: 'Its packages are installed.' }];
+}
+
 async function examineRuntime(project: Project, files: readonly string[]): Promise<Finding[]> {
   const runtime = new Runtime(project, await project.config());
   const shell = async () => [
@@ -79,6 +87,7 @@ async function examineRuntime(project: Project, files: readonly string[]): Promi
   const findings = await Promise.all([
     examine('shell', shell),
     examine('secret', () => examineSecrets(runtime, files)),
+    examine('temporal', () => examineTemporal(runtime)),
     ...families,
   ]);
   await runtime.close();
