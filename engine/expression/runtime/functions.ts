@@ -8,7 +8,7 @@ import { CSV_VARIABLE, MATCHERS_VARIABLE, NOW_VARIABLE } from './expr.ts';
 import { fault, toText } from './kinds.ts';
 import type { Matchers } from './matchers.ts';
 import { fixed, round, sortedBy, sum, toNumber } from './numbers.ts';
-import { equal, OPERATORS } from './operators.ts';
+import { compare, equal, OPERATORS } from './operators.ts';
 import { type Overload, overload as of } from './signature.ts';
 import { timeAt, timeAtSeconds, toDuration, toTime } from './time.ts';
 import { formatTime, parseTime } from './time-pattern.ts';
@@ -46,12 +46,17 @@ function distinct(list: unknown[]): unknown[] {
   return list.filter((item) => seen.size < seen.add(canonical(item)).size);
 }
 
-const extreme = (place: 0 | -1, ofTwo: (a: number, b: number) => number): Overload[] => [
-  of(['list'], 'item', (list) =>
-    list.length > 0 ? sortedBy(list).at(place) : fault('An empty list has no least or greatest item.'),
-  ),
-  of(['number', 'number'], 'number', (a, b) => ofTwo(a, b)),
-];
+const extreme = (sign: number): Overload[] => {
+  const pick = (a: unknown, b: unknown): unknown => (sign * compare(a, b) >= 0 ? a : b);
+  // Only text has to be sorted, to refuse numbers that it puts out of order.
+  const checked = (list: unknown[]): unknown[] => (typeof list[0] === 'string' ? sortedBy(list) : list);
+  return [
+    of(['list'], 'item', (list) =>
+      list.length > 0 ? checked(list).reduce(pick) : fault('An empty list has no least or greatest item.'),
+    ),
+    of(['number', 'number'], 'number', pick),
+  ];
+};
 
 const textSlices = [
   of(['string', 'number'], 'string', (text, start) => cut(text, start)),
@@ -155,8 +160,8 @@ const COLLECTIONS: Table = {
       list.length > 0 ? sum(list) / list.length : fault('An empty list has no average.'),
     ),
   ],
-  min: extreme(0, Math.min),
-  max: extreme(-1, Math.max),
+  min: extreme(-1),
+  max: extreme(1),
   range: [
     of(['number'], 'numbers', (end) => range(0, end)),
     of(['number', 'number'], 'numbers', (a, b) => range(a, b)),
