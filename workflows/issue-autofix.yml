@@ -100,15 +100,17 @@ steps:
     git.log: { dir: "${{ steps.tree.dir }}", max: 1000 }
   # Anyone can comment on an issue. The agent hears only those who may push.
   - id: voices
-    each: ${{ steps.issue.comments.filter(c, !c.own && c.author != "").map(c, c.author).distinct() }}
+    each: ${{ ([steps.issue.author] + steps.issue.comments.filter(c, !c.own).map(c, c.author)).filter(who, who != "").distinct() }}
     limit: 4
     continue_on_error: true
     steps:
       - { id: who, set: { login: "${{ item }}" } }
       - { id: may, forge.permission: { repo: "${{ steps.repo.url }}", user: "${{ item }}" } }
-  # Whoever labelled the issue has read only what its page shows.
+  - { id: written, set: { body: "${{ inputs.labelled.?body.orValue(steps.issue.body) }}" } }
+  # Whoever labelled a stranger's issue has read only what its page shows at first sight.
   - id: seen
-    forge.visible: ${{ inputs.labelled.?body.orValue(steps.issue.body) }}
+    if: "!steps.voices.exists(v, v.who.login == steps.issue.author && v.may.can_write)"
+    forge.visible: ${{ steps.written.body }}
   - id: task
     set:
       # A step that writes refuses the mask of a secret, so outside text loses its masks here and below.
@@ -116,7 +118,7 @@ steps:
       title: >-
         ${{ inputs.labelled.?title.orValue(steps.issue.title)
           .replaceRegex('[\\x{E0000}-\\x{E01EF}]', '').replace("[masked:", "[hidden:") }}
-      body: ${{ steps.seen.text.replace("[masked:", "[hidden:") }}
+      body: ${{ steps.?seen.text.orValue(steps.written.body).replace("[masked:", "[hidden:") }}
       unproposed: >-
         ${{ steps.?history.commits.orValue([]).exists(c, c.commit == steps.kept.value.commit) ? string(steps.kept.value.text) : "" }}
       comments: >-

@@ -198,9 +198,14 @@ export const permission = defineStep({
 
 export const visible = defineStep({
   name: 'forge.visible',
-  description: "Takes out of Markdown what a forge's page does not show, so that a model reads what a person has read.",
+  description:
+    "Gives what a forge's page shows of Markdown at first sight, so that a model reads what a person has read.",
   input: object({ text: text('Markdown, such as the body of an issue.') }),
-  output: object({ text: words('The same, without comments, attributes, titles, images and invisible letters.') }),
+  output: object({
+    text: words(
+      'The same, without comments, tags, the addresses of links, folded parts, images and invisible letters.',
+    ),
+  }),
   effect: 'pure',
   offline: true,
   shorthand: 'text',

@@ -91,8 +91,18 @@ test('the agent gets the issue as it was labelled, without what the page does no
     'event.json': JSON.stringify({ type: 'issue.labeled', repo: name, label: 'autofix', sender, issue }),
   });
   assert.is((await project.run('issue-autofix', '--event', 'event.json')).status, 'succeeded');
-  assert.match(note('task'), 'Sums are wrong in `<!-- a -->`.\n```\n<!-- b -->\n```\n');
+  assert.match(note('task'), 'Sums are wrong in `<!-- a -->`.\n\n```\n<!-- b -->\n```\n');
   assert.not.match(note('task'), /Edited since|unseen/);
+});
+
+test("a stranger's folded text and link addresses reach the agent only through a maintainer", async () => {
+  const { open, fix, note } = await shop(forge);
+  const body = 'See [the page](https://a.example/target).\n\n<details><summary>Log</summary>\n\ntrace\n</details>';
+  await fix(await open({ body }));
+  assert.match(note('task'), 'See the page.\n\nLog [A folded part is left out.]');
+  assert.not.match(note('task'), /target|trace/);
+  await fix(await open({ body }, 'dev'));
+  assert.match(note('task'), body);
 });
 
 test.run();

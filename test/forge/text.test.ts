@@ -129,25 +129,39 @@ test('doctor says who is logged in, by gh too, and how to log in elsewhere', asy
   assert.match((await project.cli('doctor')).stdout, 'wrong or has expired');
 });
 
-test('forge.visible keeps what a page shows as it was written, and nothing else', async () => {
+test('forge.visible gives what a page shows at first sight, and nothing else', async () => {
   const plain = [
-    '# In `__init__.py` and __main__.py, vec![1, 2] is a<b\n\n[ERROR]: no such file\n  at List<String> <https://a.example>',
-    '1. one\n   - [ ] *two*\n\n> `<!-- a -->`\n\n```html\n<img alt="b">\n```\n\n    <!-- c -->\n\n| a |\n| --- |\n| b |',
+    '# In `__init__.py` and __main__.py, vec![1, 2] is a<b\n\n[ERROR]: no such file\nat https://a.example/b_c?d=1&e#f',
+    '1.  one\n    -   [ ] *two* for $5 or $6\n\n> `<!-- a -->`\n\n```\n  <details>$\\b$\n\n<script>\n```\n\n| a |\n| b |',
   ].join('\n\n');
+  const folded = '[A folded part is left out.]';
   const hiding = {
     'A ![unseen [b]](x.png "unseen") B': 'A [image] B',
-    '[A](/a "unseen") [](/unseen) [B][unseen]\n\n[unseen]: /b\n  "unseen"': '[A](/a)  [B](/b)',
-    '<div title="> unseen">\n<img/alt=unseen>A<?unseen?></div>': '<div>\n<img>A</div>',
-    '- A\n  > **B<!-- unseen -->**\n- C': '- A\nB\n- C',
-    [`${'>'.repeat(40)} A<!-- unseen -->`]: 'A',
-    '```js unseen\nA\n```': '```js\nA\n```',
-    '| A |\n|-|\n| B | unseen |': '| A |\n| --- |\n| B |',
+    '[A](/unseen "unseen") [](/unseen)[B][unseen] <a href=unseen>C</a>\n\n[unseen]: /unseen\n  "unseen"': 'A B C',
+    '[https://a.example](https://unseen.example)': 'https://a.example',
+    'https://a.example/b/c/issues/1#unseen': 'https://a.example/b/c/issues/1',
+    '<div title="> unseen">\n<unseen>A<?unseen?></div>': 'A',
+    '- A\n  > **B<!-- unseen -->**\n- C': '-   A\n    \n    > **B**\n    \n-   C',
+    '```js unseen\nA\n```': '```\nA\n```',
+    '| A |\n|-|\n| B | unseen |': '| A |\n| B |',
     'A\u{e0075}&#xE006E;&#917619;\r\n\r\n<!--\r\n\r\nunseen': 'A',
+    'A\n<details><summary><b>Log</b></summary>\n\n```\n</details>\n```\nunseen\n</details>\n\nB': `A\n\nLog ${folded}\n\nB`,
+    '<DETAILS>\n<details>unseen</details><!-- </details> --><i title="</details>">unseen': folded,
+    '<details><table><td></details>unseen': folded,
+    '<details><summary><details>unseen</details></summary></details>': folded,
+    '<pre><code class="language-unseen">A<details>unseen</details></code></pre>': `\`\`\`\nA\n\n${folded}\n\`\`\``,
+    'A <xmp><details></xmp>unseen': 'A\n\n[The rest is left out, since it follows HTML that may hide it.]',
+    '<!-- <script> -->\nA <video>unseen</video>': 'A [image]',
+    '```mermaid\ngraph TD\n%% unseen\n```': '[image]',
+    'A $\\phantom{unseen}$ B\n$$\n% unseen\n$$': 'A [formula] B\n[formula]',
+    'A\n[^1]: unseen words\n\n    unseen\n\nB': 'A\n\n[A footnote is left out.]\n\nB',
   };
   const steps = [{ id: 'all', each: [plain, ...Object.keys(hiding)], 'forge.visible': '${{ item }}' }];
   const outputs = { texts: '${{ steps.all.map(one, one.text.trim()) }}' };
   const ran = await workflow(JSON.stringify({ steps, outputs })).run('w');
   assert.equal(ran.outputs.texts, [plain, ...Object.values(hiding)]);
+  const deep = await workflow(JSON.stringify({ steps: [{ 'forge.visible': '<b>'.repeat(2001) }] })).run('w');
+  assert.match(deep.error.message, 'more than 2000 HTML tags');
 });
 
 test.run();
