@@ -24,7 +24,7 @@ function freshCheckout(): string {
 function installed(spec: string, ...flags: string[]) {
   const dir = scratch();
   writeFileSync(join(dir, 'package.json'), '{ "type": "module" }');
-  run(dir, 'npm', 'install', '--no-audit', '--no-fund', '--prefer-offline', ...flags, spec);
+  run(dir, 'npm', 'install', '--no-audit', '--no-fund', '--prefer-offline', '--engine-strict', ...flags, spec);
   const options = { cwd: dir, env: { ...process.env, TIDEGATE_HOME: scratch() } };
   return {
     dir,
