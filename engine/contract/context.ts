@@ -24,6 +24,9 @@ export interface SpawnOptions {
   env?: Readonly<Record<string, string | undefined>>;
 }
 
+/** `env` is the whole environment of the agent's commands. */
+export type AgentTask = { prompt: string; cwd: string; env: NonNullable<SpawnOptions['env']> };
+
 export interface ExecOptions extends SpawnOptions {
   stdin?: string | Uint8Array;
   /** Keeps the output out of the run's log. */
@@ -72,7 +75,7 @@ export interface Services {
   share?(path: readonly string[], text: string): Promise<unknown>;
   model?(request: ModelRequest, signal: AbortSignal): Promise<ModelReply>;
   agent?(
-    task: { prompt: string; cwd: string },
+    task: AgentTask,
     onText: (text: string) => void,
     signal: AbortSignal,
   ): Promise<{ text: string; tokens: number }>;

@@ -17,7 +17,10 @@ const LOGIN_IN_URL = /(^|\/\/)[^/\s]*@/;
  * The changes to a child's environment for code that an outsider may have steered. A login can have any name, as
  * `DATABASE_URL` shows, so only known variables stay, and those whose names match the patterns in `also`.
  */
-export function untrustedEnv(context: StepContext, also: readonly string[] = []): SpawnOptions['env'] {
+export function untrustedEnv(
+  context: Pick<StepContext, 'childEnv' | 'runDir'>,
+  also: readonly string[] = [],
+): SpawnOptions['env'] {
   const known = new RegExp(`^(${[...ORDINARY, ...also].join('|')})$`, 'i');
   const dropped = Object.entries(context.childEnv()).filter(
     ([name, value]) => !known.test(name) || (/PROXY|URL|REGISTRY|INDEX/i.test(name) && LOGIN_IN_URL.test(value)),

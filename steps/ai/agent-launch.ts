@@ -61,11 +61,12 @@ async function ownGitConfig(context: StepContext): Promise<string> {
 /** Where agents keep their own settings and login, and which endpoint they ask. */
 const AGENT_SETTINGS = ['DSH_\\w+', '\\w+_BASE_URL', 'XDG_(CONFIG|DATA|CACHE)_HOME', 'CODEX_HOME', 'CLAUDE_CONFIG_DIR'];
 
+/** A host's agent has a model of its own. */
 export async function agentEnvironment(context: StepContext): Promise<SpawnOptions['env']> {
   return {
     ...untrustedEnv(context, AGENT_SETTINGS),
     GIT_CONFIG_GLOBAL: await ownGitConfig(context),
-    ...(await modelVariables(context)),
+    ...(!context.services.agent && (await modelVariables(context))),
     ...(await context.reveal(context.config(agentSection).env)),
   };
 }

@@ -12,7 +12,10 @@ import type { agentInput } from './steps.ts';
 async function handOver(task: string, cwd: string, signal: AbortSignal, context: StepContext): Promise<string> {
   if (context.services.agent) {
     const log = lineLog(context);
-    const { text, tokens } = await context.services.agent({ prompt: task, cwd }, log.write, signal).finally(log.flush);
+    const env = { ...context.childEnv(), ...(await agentEnvironment(context)) };
+    const { text, tokens } = await context.services
+      .agent({ prompt: task, cwd, env }, log.write, signal)
+      .finally(log.flush);
     if (tokens > 0) context.spend(tokens);
     return text;
   }

@@ -13,6 +13,11 @@ function hosted(services: Omit<Services, 'name'>, timeout = '1m') {
     projectDir: scratch(),
     signal: new AbortController().signal,
     config: () => ({ timeout }),
+    key: 'key',
+    runDir: scratch,
+    childEnv: () => ({}),
+    exec: async () => ({ stdout: '' }),
+    reveal: async (value: unknown) => value,
     log: (text: string) => logged.push(text),
     spend: (n: number) => spent.push(n),
   } as unknown as StepContext;
