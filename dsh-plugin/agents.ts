@@ -1,11 +1,13 @@
 import { randomUUID } from 'node:crypto';
+import type { AgentTask } from '../engine/contract/context.ts';
 import type { Call } from '../engine/embed/channel.ts';
 import { StepError } from '../engine/values/errors.ts';
 import { messageFor, need, onWords, textOf } from './adapter.ts';
+import { replaceEnvironments } from './command-environment.ts';
 import type { Agent, Context, Reason } from './dsh.ts';
 import { inputOf } from './model.ts';
 
-export type Task = { prompt: string; cwd: string; permission?: string };
+export type Task = AgentTask & { permission?: string };
 export type Work = { session: string; text: string; outcome: string };
 type Watch = Call & { onTokens?(tokens: number): void };
 
@@ -14,17 +16,26 @@ export class Agents {
   /** The names of our tools that DSH has taken, none of which these agents get. */
   readonly withheld = new Set<string>();
   readonly #ctx: Context;
-  readonly #working = new Set<string>();
+  /** A subagent is noted when it is made, since it can outlive its parent. */
+  readonly #tasks = new WeakMap<Agent, Task>();
 
   constructor(ctx: Context) {
     this.#ctx = ctx;
+    ctx.on('agent/created', ({ agent }) => {
+      const { parentSession } = agent.session.header;
+      const task = this.#taskOf(parentSession === undefined ? undefined : need(ctx, 'agents').get(parentSession));
+      if (task) this.#tasks.set(agent, task);
+    });
+    replaceEnvironments(ctx, (agent) => this.#taskOf(agent)?.env);
+  }
+
+  #taskOf(agent: Agent | undefined): Task | undefined {
+    return agent && this.#tasks.get(agent);
   }
 
   /** Whether it is one of them, or a subagent of one. */
   includes(agent: Agent | undefined): boolean {
-    if (!agent) return false;
-    const parent = agent.session.header.parentSession;
-    return this.#working.has(agent.id) || (parent !== undefined && this.includes(this.#ctx.get('agents')?.get(parent)));
+    return this.#taskOf(agent) !== undefined;
   }
 
   #create(sessionId: string, cwd: string) {
@@ -72,10 +83,11 @@ export class Agents {
     return { session: agent.session.id, text, outcome: reason?.kind ?? 'aborted' };
   }
 
-  async run({ prompt, cwd, permission = 'workspace-write' }: Task, call: Watch): Promise<Work> {
+  async run(task: Task, call: Watch): Promise<Work> {
+    const { prompt, cwd, permission = 'workspace-write' } = task;
     const ctx = this.#ctx;
     const { agent, dispose } = await this.#create(`session-${randomUUID()}`, cwd);
-    this.#working.add(agent.id);
+    this.#tasks.set(agent, task);
     try {
       ctx.get('permissionPresets')?.set(agent.session, permission);
       // A request for more rights would wait for ever.
@@ -87,7 +99,7 @@ export class Agents {
         ?.flush(agent.session)
         .catch(() => {});
       await dispose();
-      this.#working.delete(agent.id);
+      for (const left of need(ctx, 'agents').list()) if (this.#taskOf(left) === task) left.cancel({ kind: 'user' });
     }
   }
 }

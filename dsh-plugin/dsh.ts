@@ -113,8 +113,12 @@ export interface Services {
 interface Events {
   'session/event'(session: Session, event: SessionEvent): void;
   'agent/assistant-stream'(payload: { agent: Agent; frame: { type: string; chunk?: Chunk } }): void;
+  'agent/created'(payload: { agent: Agent }): void;
   'agent/disposed'(payload: { agent: Agent }): void;
   'agent/pre-step'(payload: { messages: Message[] }, next: () => Promise<unknown>): Promise<unknown>;
+  'tools/execute'(call: { agent?: Agent }, next: () => Promise<unknown>): Promise<unknown>;
+  /** A plugin reads a service from its context. */
+  'internal/get'(context: Context, name: string, error: Error, next: () => object): object;
 }
 
 export interface Context {

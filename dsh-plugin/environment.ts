@@ -2,11 +2,15 @@
 // a stranger's clone, whose variables could name the program that runs as `gh`, the token, or where agreements are kept.
 import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
+import type { AgentTask } from '../engine/contract/context.ts';
+import { untrustedEnv } from '../engine/contract/untrusted.ts';
 import type { Context, Variable } from './dsh.ts';
 
-export function dshHome(): string {
+function dshHome(): string {
   return resolve(process.env.DSH_HOME?.trim().replace(/^~(?=[\\/]|$)/, homedir) || join(homedir(), '.dsh'));
 }
+
+export const userDir = (): string => join(dshHome(), 'tidegate');
 
 /** What the variable would be without that file. */
 function usersOwn(ctx: Context, name: string, found: Variable | undefined): string | undefined {
@@ -18,11 +22,18 @@ export async function secretOf(ctx: Context, name: string): Promise<string | und
   return usersOwn(ctx, name, await ctx.get('credentials')?.resolve(name));
 }
 
-export function environmentOf(ctx: Context): NodeJS.ProcessEnv {
+export function environmentOf(ctx: Context): Record<string, string> {
   const launch = ctx.get('launchEnvironment');
-  const variables = Object.entries(process.env).map(([name, value]) => {
+  const variables = Object.entries(process.env).flatMap(([name, value]) => {
     const found = launch?.getFrom(name, ['process', 'project-env']);
-    return [name, found?.source === 'project-env' ? usersOwn(ctx, name, found) : value];
+    const own = found?.source === 'project-env' ? usersOwn(ctx, name, found) : value;
+    return own === undefined ? [] : [[name, own]];
   });
   return Object.fromEntries(variables);
+}
+
+/** For an agent that belongs to no run. */
+export function untrustedEnvironmentOf(ctx: Context): AgentTask['env'] {
+  const all = environmentOf(ctx);
+  return { ...all, ...untrustedEnv({ childEnv: () => all, runDir: userDir }) };
 }

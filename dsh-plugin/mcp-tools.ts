@@ -8,6 +8,7 @@ import type { JsonObject } from '../engine/values/json.ts';
 import { need, textOf } from './adapter.ts';
 import type { Agents } from './agents.ts';
 import type { Context, Header } from './dsh.ts';
+import { untrustedEnvironmentOf } from './environment.ts';
 
 const EXCERPT = 120;
 const MESSAGE_CHARACTERS = 20_000;
@@ -108,7 +109,7 @@ const searchSessions = (ctx: Context): McpTool =>
     },
   );
 
-const runAgent = (agents: Agents): McpTool =>
+const runAgent = (ctx: Context, agents: Agents): McpTool =>
   tool(
     {
       name: 'dsh_run_agent',
@@ -129,7 +130,10 @@ const runAgent = (agents: Agents): McpTool =>
       if (!isAbsolute(task.cwd) || !statSync(task.cwd, { throwIfNoEntry: false })?.isDirectory())
         throw new Error(`"cwd" must be the absolute path of a folder, and ${task.cwd} is none.`);
       const deadline = AbortSignal.timeout(timeout_seconds * 1000);
-      const work = await agents.run(task, { signal: AbortSignal.any([signal, deadline]), progress });
+      const work = await agents.run(
+        { ...task, env: untrustedEnvironmentOf(ctx) },
+        { signal: AbortSignal.any([signal, deadline]), progress },
+      );
       if (work.outcome === 'completed') return work;
       const why = deadline.aborted ? `was stopped after ${timeout_seconds} s` : `ended as ${work.outcome}`;
       throw new Error(`The agent ${why}. Its session is ${work.session}.`);
@@ -157,5 +161,5 @@ const agentsStatus = (ctx: Context, agents: Agents): McpTool =>
   );
 
 export function mcpTools(ctx: Context, agents: Agents): McpTool[] {
-  return [listSessions(ctx), readSession(ctx), searchSessions(ctx), runAgent(agents), agentsStatus(ctx, agents)];
+  return [listSessions(ctx), readSession(ctx), searchSessions(ctx), runAgent(ctx, agents), agentsStatus(ctx, agents)];
 }

@@ -1,4 +1,3 @@
-import { join } from 'node:path';
 import type { Handlers } from '../engine/embed/channel.ts';
 import type { HostMethods, SlashCommand } from '../engine/embed/protocol.ts';
 import { pause } from '../engine/system/timer.ts';
@@ -7,7 +6,7 @@ import { afterOtherPlugins, messageFor, need, register } from './adapter.ts';
 import { Agents } from './agents.ts';
 import { Commands } from './commands.ts';
 import type { Context } from './dsh.ts';
-import { dshHome, environmentOf, secretOf } from './environment.ts';
+import { environmentOf, secretOf, userDir } from './environment.ts';
 import { type McpTool, mcpTools } from './mcp-tools.ts';
 import { askModel } from './model.ts';
 import { handle, LOOPBACK, PREFIX } from './routes.ts';
@@ -66,9 +65,8 @@ export function start(ctx: Context, config: unknown): void {
   const { port, panel, ...switches } = settings;
   const agents = new Agents(ctx);
   const tools = mcpTools(ctx, agents);
-  const userDir = join(dshHome(), 'tidegate');
   // A headless DSH ends with its task, so it must not take up the runs of one that stays.
-  const options = { ...switches, userDir, supplier: 'DSH headless', tools: tools.map(({ spec }) => spec) };
+  const options = { ...switches, userDir: userDir(), supplier: 'DSH headless', tools: tools.map(({ spec }) => spec) };
   const supervisor = new Supervisor(
     options,
     environmentOf(ctx),

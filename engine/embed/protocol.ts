@@ -1,5 +1,5 @@
 // What the engine's process and the program that embeds it say to each other. Types only.
-import type { ModelReply, ModelRequest } from '../contract/context.ts';
+import type { AgentTask, ModelReply, ModelRequest } from '../contract/context.ts';
 import type { Tool } from '../server/mcp/tool.ts';
 import type { JsonObject } from '../values/json.ts';
 
@@ -84,7 +84,7 @@ export type EngineMethods = {
 export type HostMethods = {
   secret: { given: string; result: string | undefined };
   model: { given: ModelRequest; result: ModelReply };
-  agent: { given: { prompt: string; cwd: string }; result: { text: string; tokens: number } };
+  agent: { given: AgentTask; result: { text: string; tokens: number } };
   /** Gives the chosen label or the typed text, and nothing if the question was dismissed or nobody is there. */
   ask: { given: ChatQuestion & { session: string }; result: string | undefined };
   /** Starts a turn of the chat's agent. */
