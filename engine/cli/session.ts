@@ -1,4 +1,5 @@
 import { userInfo } from 'node:os';
+import type { Schema } from '../contract/schema.ts';
 import { attend } from '../run/durable/attend.ts';
 import { doChores } from '../run/durable/chores.ts';
 import type { Engine } from '../run/durable/engine.ts';
@@ -6,6 +7,7 @@ import { answerRun, cancelRun, questionsOf } from '../run/durable/steering.ts';
 import { fieldsSchema } from '../schema/navigate.ts';
 import type { RunRow } from '../store/runs.ts';
 import { messageOf, Refusal } from '../values/errors.ts';
+import type { JsonObject } from '../values/json.ts';
 import type { Invocation } from './invocation.ts';
 import { elapsed, isTerminal, paint, plain, printJson, say } from './output.ts';
 import { startProgress } from './progress.ts';
@@ -17,6 +19,14 @@ const ECHO_MS = 300;
 
 export const canAsk = (invocation: Invocation): boolean =>
   process.stdin.isTTY === true && isTerminal('stderr') && !invocation.flag('json');
+
+/** Asks a terminal for the required values that are missing, unless one may only have been misspelt. */
+export async function completed(invocation: Invocation, schema: Schema, given: JsonObject): Promise<JsonObject> {
+  const isComplete = (schema.required ?? []).every((name) => Object.hasOwn(given, name));
+  const isSpelt = Object.keys(given).every((name) => Object.hasOwn(schema.properties ?? {}, name));
+  if (isComplete || !isSpelt || !canAsk(invocation)) return given;
+  return (await import('./prompt.ts')).askForMissing(schema, given);
+}
 
 export function whoDecides(invocation: Invocation): string {
   try {

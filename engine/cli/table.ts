@@ -94,7 +94,7 @@ export const COMMANDS: readonly Command[] = [
   },
   {
     name: 'resume',
-    usage: 'RUN',
+    usage: 'RUN [password=value ...]',
     description: 'Go on from the first unfinished step.',
     options: {
       json,

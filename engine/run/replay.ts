@@ -11,9 +11,13 @@ export function abridgedArgs(json: string, sha256: (text: string) => string): st
 }
 
 /** A step's arguments as the journal holds them. A hidden one leaves just enough of a digest to notice a change. */
-export function recordedArgs({ args, writeOnly }: StepCall, sha256: (text: string) => string): string {
-  const conceal = (key: string, value: unknown): unknown =>
-    writeOnly?.includes(key) ? `[hidden:${sha256(JSON.stringify([value])).slice(0, 8)}]` : value;
+export function recordedArgs({ args, writeOnly, passwords }: StepCall, sha256: (text: string) => string): string {
+  // A password leaves none, since the digest would outlive it and could confirm a guess.
+  const hidden = (value: unknown): unknown =>
+    Object.values<unknown>(passwords ?? {}).includes(value)
+      ? '[hidden]'
+      : `[hidden:${sha256(JSON.stringify([value])).slice(0, 8)}]`;
+  const conceal = (key: string, value: unknown): unknown => (writeOnly?.includes(key) ? hidden(value) : value);
   return abridgedArgs(JSON.stringify(args, writeOnly && conceal), sha256);
 }
 

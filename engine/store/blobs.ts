@@ -17,12 +17,9 @@ function withFile<T>(path: string, flags: string, use: (descriptor: number) => T
   }
 }
 
-/** The text to put in a column: the JSON itself, or `@OFFSET,LENGTH` in `file`. Call it inside a write. */
-export function storeValue(db: Database, file: string, value: Json): string {
-  const json = JSON.stringify(value);
-  if (json.length <= INLINE_LENGTH) return json;
+/** Gives the offset of the bytes, which reach the disk before the commit does. Call it inside a write. */
+export function appendDurably(db: Database, file: string, bytes: Uint8Array): number {
   makePrivateDir(dirname(file));
-  const bytes = Buffer.from(json);
   const offset = withFile(file, 'a', (descriptor) => {
     const { size } = fstatSync(descriptor);
     appendFileSync(descriptor, bytes);
@@ -33,7 +30,15 @@ export function storeValue(db: Database, file: string, value: Json): string {
   for (const dir of offset === 0 && process.platform !== 'win32' ? [dirname(file), dirname(dirname(file))] : []) {
     db.beforeCommit(dir, () => withFile(dir, 'r', fsyncSync));
   }
-  return `@${offset},${bytes.length}`;
+  return offset;
+}
+
+/** The text to put in a column: the JSON itself, or `@OFFSET,LENGTH` in `file`. Call it inside a write. */
+export function storeValue(db: Database, file: string, value: Json): string {
+  const json = JSON.stringify(value);
+  if (json.length <= INLINE_LENGTH) return json;
+  const bytes = Buffer.from(json);
+  return `@${appendDurably(db, file, bytes)},${bytes.length}`;
 }
 
 export function loadValue(file: string, stored: string): Json {

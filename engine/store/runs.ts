@@ -79,9 +79,12 @@ const SAME_KEY = 'workflow = ? AND key = ? AND key IS NOT NULL AND ended_at IS N
 /** The table of runs. Methods that change it must be called inside a write. */
 export class Runs {
   readonly #db: Database;
+  readonly #onEnd: (run: RunRow) => void;
 
-  constructor(db: Database) {
+  /** `onEnd` is called in the write that ends a run. */
+  constructor(db: Database, onEnd: (run: RunRow) => void) {
     this.#db = db;
+    this.#onEnd = onEnd;
   }
 
   insert(run: NewRun): RunRow {
@@ -184,6 +187,7 @@ export class Runs {
     });
     for (let [next] = this.withKey(run, 0, 1); next && this.isKeyFree(next); [next] = this.withKey(run, 0, 1))
       this.update(next, { holds: 1 });
+    this.#onEnd(ended);
     return ended;
   }
 }

@@ -9,7 +9,9 @@ import { loadValue, storeValue } from './blobs.ts';
 import { Database } from './database.ts';
 import { Entries } from './entries.ts';
 import { Items } from './items.ts';
+import { Passwords } from './passwords.ts';
 import { type RunRow, Runs, type Status } from './runs.ts';
+import { Trash } from './trash.ts';
 
 const FILE = 'tidegate.db';
 const KEPT_PLANS = 200;
@@ -36,6 +38,8 @@ export class Store {
   readonly dir: string;
   readonly db: Database;
   readonly runs: Runs;
+  readonly trash: Trash;
+  readonly passwords = new Passwords(this);
   readonly #plans = new Map<string, Plan>();
 
   /** The plan that this transaction has already made sure of. */
@@ -48,7 +52,9 @@ export class Store {
   constructor(stateDir: string) {
     this.dir = makePrivateDir(stateDir);
     this.db = new Database(join(stateDir, FILE));
-    this.runs = new Runs(this.db);
+    // A failed run is likely to be resumed, and keeps its passwords for that.
+    this.runs = new Runs(this.db, (ended) => ended.status === 'failed' || this.passwords.forget(ended));
+    this.trash = new Trash(this.db, this.dir);
   }
 
   runDir(id: string): string {
@@ -109,6 +115,11 @@ export class Store {
         JSON.parse(this.db.get<{ plan: string }>('SELECT plan FROM plans WHERE hash = ?', hash)?.plan ?? ''),
       )
     );
+  }
+
+  /** The text for the column `inputs`. Call it inside a write, once the run's plan is saved. */
+  storeInputs(run: Pick<RunRow, 'id' | 'plan'>, inputs: JsonObject): string {
+    return this.storeValue(run.id, this.passwords.seal(run, inputs));
   }
 
   /** A run's inputs as anyone may see them. */

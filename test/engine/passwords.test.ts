@@ -1,3 +1,5 @@
+import { readdirSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { workflow } from '../support/project.ts';
@@ -40,6 +42,39 @@ test('a password input reaches its steps after a wait, and nothing shows it', as
   for (const { stdout, stderr } of said) assert.not.match(stdout + stderr, PASSWORD);
   await project.cli('test', '--from-run', run);
   assert.match(project.read('workflows/w.test.yml'), 'pass: not-recorded');
+});
+
+test('no file holds a password, and a run that has succeeded must be given it again', async () => {
+  const project = login();
+  const keys = (run: string) => readdirSync(join(project.stateDir, 'runs', run)).filter((name) => /^key/.test(name));
+  const { run } = await project.run('w', `pass=${PASSWORD}`);
+  assert.not.match(project.stored(), PASSWORD);
+  assert.is((await project.json('resume', run, '--reload')).status, 'waiting');
+  assert.is(keys(run).length, 1);
+  await project.cli('approve', run);
+  assert.equal([project.read('inner'), keys(run)], [PASSWORD, []]);
+  assert.not.match(project.stored(), new RegExp(`${PASSWORD}|hidden:`));
+  assert.is((await project.cli('resume', run)).code, 0);
+  const refused = await project.cli('resume', run, '--from', 'inner');
+  assert.equal([refused.code, refused.stderr.includes('add pass=VALUE')], [2, true]);
+  assert.match((await project.cli('resume', run, '--from', 'inner', 'other=1')).stderr, 'is no password');
+  assert.is((await project.json('resume', run, '--from', 'inner', 'pass=hunter3')).status, 'succeeded');
+  assert.equal([project.read('inner'), keys(run)], ['hunter3', []]);
+});
+
+test('a failed run keeps its password, and one that has lost its key runs nothing', async () => {
+  const project = workflow(`
+    inputs: { pass: { type: string, format: password } }
+    steps: [{ shell: { script: 'echo "$PASS" >> used; false', env: { PASS: "\${{ inputs.pass }}" } } }, { approval: Sure? }]
+  `);
+  const { run } = await project.run('w', `pass=${PASSWORD}`);
+  await project.cli('resume', run);
+  project.write({ 'workflows/w.yml': project.read('workflows/w.yml').replace('false', 'true') });
+  await project.cli('resume', run, '--reload', 'pass=hunter3');
+  assert.equal(project.lines('used'), [PASSWORD, PASSWORD, 'hunter3']);
+  rmSync(join(project.stateDir, 'runs', run), { recursive: true });
+  assert.is((await project.json('approve', run)).error.code, 'missing_secret');
+  assert.is((await project.json('resume', run, 'pass=hunter3')).status, 'succeeded');
 });
 
 test('a receipt does not depend on the password, and a refusal does not quote it', async () => {

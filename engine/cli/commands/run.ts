@@ -8,7 +8,7 @@ import type { HashedPlan } from '../../workflow/plan.ts';
 import { noticeMove } from '../find-run.ts';
 import { EXIT, type Invocation } from '../invocation.ts';
 import { printJson, say } from '../output.ts';
-import { canAsk, seeThrough } from '../session.ts';
+import { completed, seeThrough } from '../session.ts';
 
 /** Undefined when the event does not pass the trigger, which has then been reported. */
 export async function candidateOf(
@@ -19,13 +19,7 @@ export async function candidateOf(
   const given = invocation.assignments;
   const schema = asSchema(plan.plan.main.inputs);
   if (invocation.text('event') === undefined && invocation.text('delivery') === undefined) {
-    const isComplete = (schema.required ?? []).every((name) => Object.hasOwn(given, name));
-    const isSpelt = Object.keys(given).every((name) => Object.hasOwn(schema.properties ?? {}, name));
-    const inputs =
-      !isComplete && isSpelt && canAsk(invocation)
-        ? await (await import('../prompt.ts')).askForMissing(schema, given)
-        : given;
-    return candidateFor(runtime, plan, inputs, 'cli');
+    return candidateFor(runtime, plan, await completed(invocation, schema, given), 'cli');
   }
   const result = await (await import('../event.ts')).candidateFromOptions(invocation, runtime, plan);
   if (!('filtered' in result)) return result;

@@ -1,11 +1,12 @@
 import { Engine } from '../../run/durable/engine.ts';
+import { passwordsNeeded } from '../../run/durable/resume.ts';
 import { answerRun, cancelRun, pickQuestion, resumeRun } from '../../run/durable/steering.ts';
-import { fieldsSchema } from '../../schema/navigate.ts';
+import { asSchema, fieldsSchema } from '../../schema/navigate.ts';
 import type { RunRow } from '../../store/runs.ts';
 import { findRun, projectOf } from '../find-run.ts';
 import { EXIT, type Invocation } from '../invocation.ts';
 import { say } from '../output.ts';
-import { canAsk, seeThrough, whoDecides } from '../session.ts';
+import { completed, seeThrough, whoDecides } from '../session.ts';
 
 /** Changes a run, and then stays with it until it ends or waits. */
 async function steer(
@@ -27,10 +28,14 @@ async function steer(
 }
 
 export async function resume(invocation: Invocation): Promise<number> {
-  const options = { from: invocation.text('from'), reload: invocation.flag('reload') };
-  return (
-    await steer(invocation, (engine, run) => resumeRun(engine, run.id, { ...options, keep: engine.mayTake(run) }))
-  ).code;
+  const given = { from: invocation.text('from'), reload: invocation.flag('reload'), passwords: invocation.assignments };
+  const change = async (engine: Engine, run: RunRow): Promise<RunRow> => {
+    const { store } = engine;
+    const needed = { ...asSchema(store.plan(run.plan).main.inputs), required: passwordsNeeded(store, run, given) };
+    const passwords = await completed(invocation, needed, given.passwords);
+    return resumeRun(engine, run.id, { ...given, passwords, keep: engine.mayTake(run) });
+  };
+  return (await steer(invocation, change)).code;
 }
 
 export async function cancel(invocation: Invocation): Promise<number> {
@@ -42,9 +47,7 @@ export async function approve(invocation: Invocation): Promise<number> {
   const given = invocation.assignments;
   const decide = async (engine: Engine, run: RunRow): Promise<RunRow> => {
     const { step, fields: schemas } = pickQuestion(engine.store, run, invocation.text('step'));
-    const fields = canAsk(invocation)
-      ? await (await import('../prompt.ts')).askForMissing(fieldsSchema(schemas), given)
-      : given;
+    const fields = await completed(invocation, fieldsSchema(schemas), given);
     return answerRun(engine, run.id, { decision: 'approved', by: whoDecides(invocation), step, fields });
   };
   return (await steer(invocation, decide)).code;

@@ -80,7 +80,7 @@ function insertRun(store: Store, candidate: Candidate, admitter: Admitter, isFre
     lease_until: owner === null ? null : now + LEASE_MS,
     created_at: now,
     started_at: isClaimed ? now : null,
-    inputs: store.storeValue(id, candidate.inputs),
+    inputs: store.storeInputs({ id, plan: candidate.hash }, candidate.inputs),
   });
 }
 

@@ -12,7 +12,17 @@ import { HELD_WITH_RESOURCES_MS, type Idle, type JournalHost } from '../journal-
 import { localHost } from '../local-host.ts';
 import { Resources } from '../resources.ts';
 import type { Runtime } from '../runtime.ts';
-import { closeEntries, endBackground, endRun, factsOf, isCutOff, legacyOf, parkRun, releaseRun } from './stay.ts';
+import {
+  closeEntries,
+  endBackground,
+  endRun,
+  factsOf,
+  isCutOff,
+  lackingPasswords,
+  legacyOf,
+  parkRun,
+  releaseRun,
+} from './stay.ts';
 
 export interface ExecutionSetting {
   store: Store;
@@ -88,7 +98,8 @@ export class Execution {
     await runtime.prepare(plan);
     const cause = (): HaltRequest =>
       this.#halt ?? { status: 'cancelled', code: 'cancelled', message: 'The run was cancelled.' };
-    const inputs = store.loadValue(this.run.id, this.run.inputs);
+    const { inputs, gone } = store.passwords.unseal(this.run);
+    if (gone.length > 0) return lackingPasswords(this.run.id, gone);
     const result = await interpret(
       plan,
       { run: this.#facts, inputs, scope: this.#scope, cleanup: this.#cleanup, cause },

@@ -1,9 +1,7 @@
-import { existsSync } from 'node:fs';
-import { chmod, readdir, rm } from 'node:fs/promises';
-import { join, relative } from 'node:path';
 import type { Infer } from '../../contract/schema.ts';
 import type { retention } from '../../project/settings.ts';
 import { Deliveries } from '../../store/deliveries.ts';
+import type { RunRow } from '../../store/runs.ts';
 import type { Store } from '../../store/store.ts';
 import { parseDuration } from '../../values/duration.ts';
 
@@ -12,32 +10,6 @@ const BATCH = 500;
 const VACUUM_PAGES = 2000;
 
 type Rules = Infer<typeof retention.schema>;
-
-/** Files are deleted after the commit that drops their rows. Noting them first means that a crash cannot strand one. */
-function discard(store: Store, path: string): void {
-  if (existsSync(path)) store.items('trash').set(relative(store.dir, path), true);
-}
-
-/** Some tools, such as Go's module cache, leave folders that even their owner may not delete from. */
-async function remove(path: string): Promise<void> {
-  await rm(path, { recursive: true, force: true }).catch(async () => {
-    for (const entry of await readdir(path, { recursive: true, withFileTypes: true })) {
-      if (entry.isDirectory()) await chmod(join(entry.parentPath, entry.name), 0o700);
-    }
-    await rm(path, { recursive: true, force: true });
-  });
-}
-
-async function emptyTrash(store: Store): Promise<void> {
-  const trash = store.items('trash');
-  for (const [path] of trash.all()) {
-    // One that cannot be deleted now, such as a folder that is open on Windows, stays noted for the next time.
-    await remove(join(store.dir, path)).then(
-      () => trash.delete(path),
-      () => {},
-    );
-  }
-}
 
 /** Repeats a write for as long as it finds work, and gives the total. */
 async function inBatches(store: Store, signal: AbortSignal | undefined, batch: () => number): Promise<number> {
@@ -57,12 +29,13 @@ function pruneRuns(store: Store, oldest: number, most: number, signal?: AbortSig
   let after = 0;
   return inBatches(store, signal, () => {
     const sql =
-      'SELECT seq, id, status FROM runs WHERE seq > ? AND ended_at IS NOT NULL AND (ended_at < ? OR seq <= ?) ORDER BY seq LIMIT ?';
-    const doomed = db.all<{ seq: number; id: string; status: string }>(sql, after, oldest, surplus, BATCH);
-    for (const { seq, id } of doomed) {
+      'SELECT seq, id, plan, status FROM runs WHERE seq > ? AND ended_at IS NOT NULL AND (ended_at < ? OR seq <= ?) ORDER BY seq LIMIT ?';
+    const doomed = db.all<Pick<RunRow, 'seq' | 'id' | 'plan' | 'status'>>(sql, after, oldest, surplus, BATCH);
+    for (const { seq, id, plan, status } of doomed) {
+      if (status === 'failed') store.passwords.forget({ id, plan });
       for (const table of ['journal', 'logs']) db.run(`DELETE FROM ${table} WHERE run = ?`, seq);
       db.run('DELETE FROM runs WHERE seq = ?', seq);
-      discard(store, store.runDir(id));
+      store.trash.add(store.runDir(id));
       after = seq;
     }
     // Once its run is gone, a dedupe key stands for a success.
@@ -85,7 +58,7 @@ function pruneDeliveries(store: Store, oldest: number, most: number, signal?: Ab
     const doomed = first.filter(({ seq, at }) => at < oldest || seq <= surplus);
     for (const { seq, large } of doomed) {
       db.run('DELETE FROM deliveries WHERE seq = ?', seq);
-      if (large) discard(store, deliveries.blobFile(seq));
+      if (large) store.trash.add(deliveries.blobFile(seq));
     }
     return doomed.length;
   });
@@ -103,7 +76,7 @@ export async function prune(
   const deliveries = await pruneDeliveries(store, oldest, rules.max_deliveries, signal);
   db.write(() => db.run('DELETE FROM dedupe WHERE expires_at < ?', Date.now()));
   if (runs > 0) db.write(() => db.run('DELETE FROM plans WHERE hash NOT IN (SELECT plan FROM runs)'));
-  await emptyTrash(store);
+  await store.trash.empty();
   const free = (): number => db.get<{ freelist_count: number }>('PRAGMA freelist_count')?.freelist_count ?? 0;
   const freed = await inBatches(store, signal, () => {
     const before = free();

@@ -1,5 +1,6 @@
 // How a run's stay with one owner begins and ends, whether that owner is this process or a worker.
 import { isWrite } from '../../contract/step.ts';
+import { askForPasswords } from '../../store/passwords.ts';
 import type { RunRow } from '../../store/runs.ts';
 import type { Store } from '../../store/store.ts';
 import { endProcesses } from '../../system/process-tree.ts';
@@ -14,6 +15,13 @@ export function factsOf(run: RunRow, dir: string): RunFacts {
   const started_at = new Date(run.started_at ?? run.created_at).toISOString();
   return { id: run.id, workflow: run.workflow, url: run.url, trigger: run.trigger, started_at, dir };
 }
+
+/** How a run ends whose key has gone from its folder. Without its passwords it could not even mask them. */
+export const lackingPasswords = (id: string, gone: readonly string[]): RunResult => ({
+  status: 'failed',
+  outputs: {},
+  error: { step: '', code: 'missing_secret', message: askForPasswords(id, gone) },
+});
 
 /** What earlier owners have spent, and the markers of the steps that they left unfinished. */
 export function legacyOf(id: string, entries: Iterable<Entry>): { tokens: number; markers: string[] } {

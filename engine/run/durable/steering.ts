@@ -1,5 +1,4 @@
-import { relocated } from '../../project/folders.ts';
-import { asSchema, fieldsSchema } from '../../schema/navigate.ts';
+import { fieldsSchema } from '../../schema/navigate.ts';
 import type { RunRow } from '../../store/runs.ts';
 import type { Store } from '../../store/store.ts';
 import { Refusal } from '../../values/errors.ts';
@@ -7,12 +6,10 @@ import type { JsonObject } from '../../values/json.ts';
 import { admitValues } from '../inputs.ts';
 import type { Answer, Wait } from '../interpreter/host.ts';
 import { ownerOf } from '../interpreter/paths.ts';
-import type { Entry } from '../journal.ts';
 import { answered } from '../journal-host.ts';
-import { fileMovable } from '../step/moved.ts';
 import { requestHalt } from './admission.ts';
 import type { Engine } from './engine.ts';
-import { isAbandoned, LEASE_MS } from './owner.ts';
+import type { Resume } from './resume.ts';
 
 export interface OpenQuestion {
   step: string;
@@ -90,69 +87,7 @@ export async function answerRun(engine: Engine, id: string, given: Decision): Pr
   });
 }
 
-export interface Resume {
-  from?: string;
-  reload?: boolean;
-  /** This process will run it, so that no server takes it first. */
-  keep?: boolean;
-}
-
-/** A person's resume: it also runs again the writes that a crash interrupted. */
-export async function resumeRun(engine: Engine, id: string, { from, reload, keep }: Resume): Promise<RunRow> {
-  const { store } = engine;
-  const { entriesToForget } = await import('./rewind.ts');
-  const former = store.plan(store.runs.require(id).plan);
-  const edited = reload
-    ? (await import('./realign.ts')).realign(
-        former,
-        (await engine.runtime.project.plan(relocated(store.dir, former.main.file))).plan,
-      )
-    : undefined;
-  const given = store.loadValue(id, store.runs.require(id).inputs);
-  const known = Object.entries(given).filter(([name]) =>
-    Object.hasOwn(asSchema(edited?.plan.main.inputs).properties ?? {}, name),
-  );
-  const inputs =
-    edited &&
-    (await admitValues(engine.runtime, Object.fromEntries(known), edited.plan.main.inputs, 'the inputs of this run'));
-  return engine.steer(id, (run) => {
-    if (run.owner !== null && !isAbandoned(run))
-      throw new Refusal(
-        'conflict',
-        `The run ${id} is still ${run.status} in another process. Wait for it, or cancel it.`,
-      );
-    const isRewound =
-      from !== undefined || edited !== undefined || run.status === 'failed' || run.status === 'cancelled';
-    if (run.status === 'succeeded' && from === undefined && !edited) return run;
-    const entries = store.entries(run);
-    const all = entries.all();
-    const forgotten = isRewound
-      ? entriesToForget({ entries: all, plan: edited?.plan ?? former, former: edited && former, from })
-      : [];
-    for (const entry of all)
-      if (entry.kind === 'step' && entry.status === 'running') entries.put({ ...entry, rerun: true });
-    for (const { path } of forgotten) entries.delete(path);
-    if (edited) {
-      const gone = new Set<Entry>(forgotten);
-      for (const entry of fileMovable(
-        all.filter((one) => !gone.has(one)),
-        (path) => entries.get(path),
-      ))
-        entries.put(entry);
-      store.savePlan(edited);
-    }
-    const now = Date.now();
-    return store.runs.update(run, {
-      status: 'queued',
-      owner: keep ? engine.owner : null,
-      lease_until: keep ? now + LEASE_MS : null,
-      fence: run.fence + 1,
-      crashes: 0,
-      wake_at: null,
-      ...(run.status === 'running' && { paused_at: Math.min(now, (run.lease_until ?? now) - LEASE_MS) }),
-      ...(isRewound && { halt: null, error: null, message: null, outputs: null }),
-      ...(run.ended_at !== null && { holds: Number(store.runs.isKeyFree(run)), ended_at: null }),
-      ...(edited && inputs && { plan: edited.hash, inputs: store.storeValue(id, inputs) }),
-    });
-  });
+/** Its code is loaded only when it is called. */
+export async function resumeRun(engine: Engine, id: string, resume: Resume): Promise<RunRow> {
+  return (await import('./resume.ts')).requeue(engine, id, resume);
 }

@@ -5,7 +5,7 @@ import { sha256 } from '../../contract/hash.ts';
 import { claim, requeueAbandoned } from '../../run/durable/claim.ts';
 import type { Engine } from '../../run/durable/engine.ts';
 import { LEASE_MS } from '../../run/durable/owner.ts';
-import { endRun, factsOf, parkRun, releaseRun } from '../../run/durable/stay.ts';
+import { endRun, factsOf, lackingPasswords, parkRun, releaseRun } from '../../run/durable/stay.ts';
 import type { Entry } from '../../run/journal.ts';
 import { takenOver } from '../../store/journal.ts';
 import type { HaltRequest, RunRow } from '../../store/runs.ts';
@@ -94,6 +94,9 @@ export class Desk implements Calls {
       }
       if (run.ended_at !== null || (run.status === 'waiting' && (run.wake_at ?? Infinity) > Date.now()))
         return this.#next(run);
+      const { gone } = store.passwords.unseal(run);
+      if (gone.length > 0)
+        return this.#next(this.#changed(this.#leave(run, { kind: 'end', result: lackingPasswords(run.id, gone) })));
       const halt = run.halt ?? (tie ? lossOf(tie, request) : null);
       // Temporal watches the worker's heartbeat, so there is no lease to renew.
       const claimed = store.runs.update(claim(store, run, owner), { lease_until: Number.MAX_SAFE_INTEGER, halt });
@@ -109,7 +112,7 @@ export class Desk implements Calls {
       secrets: this.#engine.runtime.secretsOfProject(),
       fence: run.fence,
       plan: store.plan(run.plan),
-      inputs: store.loadValue(run.id, run.inputs),
+      inputs: store.passwords.unseal(run).inputs,
       facts: factsOf(run, ''),
       ...this.page({ run: run.id, after: '' }),
       pausedMs: run.paused_ms,

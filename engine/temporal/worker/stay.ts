@@ -115,6 +115,7 @@ export class Stay {
     const opening: Opening = {
       ...claimed,
       facts: this.#claimed.facts,
+      inputs: this.#steps.tokens.inputs,
       entries: claimed.entries.filter(({ kind }) => kind !== 'memo'),
       worker,
       quick: Object.values(runtime.project.catalog.steps).flatMap(({ name, effect }) =>

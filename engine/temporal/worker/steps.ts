@@ -5,12 +5,14 @@ import { type Entry, watched } from '../../run/journal.ts';
 import type { RunSetting } from '../../run/step/context.ts';
 import { performStep } from '../../run/step/runner.ts';
 import type { Claimed } from '../serve/calls.ts';
+import { PasswordTokens } from './password-tokens.ts';
 import { Placement } from './placement.ts';
 
 export type Running = { scope: Scope; outcome: Promise<Outcome> };
 
 /** The steps of one run on this worker. */
 export class Steps {
+  readonly tokens: PasswordTokens;
   readonly #setting: RunSetting;
   readonly #placement: Placement;
   readonly #project: string;
@@ -25,6 +27,7 @@ export class Steps {
     this.#setting = { ...setting, journal: { ...watched(journal, {}), put } };
     this.#placement = new Placement(worker, claimed, journal, resources);
     this.#project = claimed.project;
+    this.tokens = new PasswordTokens(claimed);
   }
 
   get paths(): string[] {
@@ -58,7 +61,9 @@ export class Steps {
 
   #start(call: StepCall, halt: Halt | undefined): Running {
     const scope = Object.assign(new Scope(), { halt });
-    const outcome = this.#perform(this.#localised(call), scope).finally(() => this.#running.delete(call.path));
+    const outcome = this.#perform(this.#localised(this.tokens.redeem(call)), scope).finally(() =>
+      this.#running.delete(call.path),
+    );
     this.#running.set(call.path, { scope, outcome });
     return { scope, outcome };
   }
