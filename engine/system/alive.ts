@@ -1,12 +1,12 @@
 import { readFileSync } from 'node:fs';
 import { codeOf } from '../values/errors.ts';
 
-/** State and process group from /proc, which come after the program's name in brackets. */
-export function linuxStatus(pid: number | string): { zombie: boolean; group: number } {
-  const [state, , group] = readFileSync(`/proc/${pid}/stat`, 'latin1')
+/** State, process group and start from /proc, which come after the program's name in brackets. */
+export function linuxStatus(pid: number | string): { zombie: boolean; group: number; start: number } {
+  const fields = readFileSync(`/proc/${pid}/stat`, 'latin1')
     .replace(/^.*\) /s, '')
     .split(' ');
-  return { zombie: state === 'Z', group: Number(group) };
+  return { zombie: fields[0] === 'Z', group: Number(fields[2]), start: Number(fields[19]) };
 }
 
 export function isAlive(pid: number): boolean {

@@ -10,6 +10,7 @@ import spawn from 'cross-spawn';
 import type { ExecOptions, ExecResult, Spawned } from '../contract/context.ts';
 import { codeOf, StepError } from '../values/errors.ts';
 import { LIMITS } from '../values/limits.ts';
+import { noteGroup } from './ledger.ts';
 import { endProcesses, markerVariable } from './process-tree.ts';
 import { atMost, nextTurn } from './timer.ts';
 
@@ -26,6 +27,8 @@ export interface Launch extends Omit<ExecOptions, 'quiet'> {
   inherited: Readonly<Record<string, string>>;
   /** Tags the process tree, so that a later owner of the run can find it. */
   marker?: string;
+  /** The file in which its process group is noted, for the same purpose. */
+  ledger?: string;
   onText?(stream: Stream, text: string): void;
 }
 
@@ -84,11 +87,12 @@ export async function startChild(
     });
     const { pid } = child;
     if (pid === undefined) await once(child, 'spawn');
+    else if (launch.ledger && !windows) noteGroup(launch.ledger, marker, pid);
     // A program may exit without reading its input.
     child.stdin?.on('error', () => {});
     return {
       child,
-      close: () => (windows ? windows.endTree(child) : endProcesses([marker], pid === undefined ? [] : [pid])),
+      close: async () => void (await (windows ? windows.endTree(child) : endProcesses([marker], pid ? [pid] : []))),
     };
   } catch (error) {
     throw startFailure(error, program, launch.cwd);

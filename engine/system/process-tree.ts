@@ -34,7 +34,7 @@ function linuxMembers(isMarked: (environment: string) => boolean, groups: Readon
 }
 
 function bsdMembers(isMarked: (environment: string) => boolean, groups: ReadonlySet<number>): Member[] {
-  const options = ['-xww', process.platform === 'darwin' ? '-E' : '-e', '-o', 'pid=,pgid=,state=,command='];
+  const options = ['-axww', process.platform === 'darwin' ? '-E' : '-e', '-o', 'pid=,pgid=,state=,command='];
   const table = execFileSync('ps', options, { encoding: 'latin1', maxBuffer: 2 ** 28 });
   return table.split('\n').flatMap((line) => {
     const [pid, group, state] = line.trim().split(/\s+/, 3);
@@ -47,23 +47,26 @@ function send(pid: number, signal: NodeJS.Signals): void {
   try {
     process.kill(pid, signal);
   } catch {
-    // It ended by itself in the meantime.
+    // It ended by itself in the meantime, or it is another user's.
   }
 }
 
-/** Ends the process groups of `leaders` and every process whose marker starts with one of these: politely first, then by force. */
-export async function endProcesses(markers: readonly string[], leaders: readonly number[] = []): Promise<void> {
+/**
+ * Ends the process groups of `leaders` and every process whose marker starts with one of these: politely first, then by
+ * force. Gives those that it could not end.
+ */
+export async function endProcesses(markers: readonly string[], leaders: readonly number[] = []): Promise<Member[]> {
   // Windows shows no other process's environment.
-  if (process.platform === 'win32') return;
+  if (process.platform === 'win32') return [];
   const variables = markers.map(markerVariable);
   const isMarked = (environment: string): boolean => variables.some((variable) => environment.includes(variable));
   const groups = new Set(leaders);
   const asked = new Set<number>();
   const start = performance.now();
-  for (let wait = 2; performance.now() - start < TERM_GRACE_MS + KILL_GRACE_MS; wait = Math.min(wait * 2, 100)) {
+  for (let wait = 2; ; wait = Math.min(wait * 2, 100)) {
     const found = (process.platform === 'linux' ? linuxMembers : bsdMembers)(isMarked, groups);
     const members = found.filter(({ pid }) => pid !== process.pid);
-    if (members.length === 0) return;
+    if (members.length === 0 || performance.now() - start >= TERM_GRACE_MS + KILL_GRACE_MS) return members;
     const force = performance.now() - start >= TERM_GRACE_MS;
     // Leaders go first, or a shell could see its child die and start its next command.
     for (const { pid, group } of members.sort((a, b) => Number(b.pid === b.group) - Number(a.pid === a.group))) {

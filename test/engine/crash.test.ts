@@ -1,6 +1,10 @@
+import { appendFileSync, existsSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { setTimeout as delay } from 'node:timers/promises';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
-import { until, workflow } from '../support/project.ts';
+import { isAlive } from '../../engine/system/alive.ts';
+import { Started, until, workflow } from '../support/project.ts';
 import { seeded } from '../support/random.ts';
 
 /** Every step that is not pure writes its own path to `trace`. */
@@ -89,6 +93,28 @@ test('a new owner first ends the processes that the dead one left, even those th
   assert.match((await project.cli('runs')).stdout, 'running (its process is gone)');
   assert.is((await project.json('resume', 'last')).status, 'succeeded');
   assert.equal([project.has('alive'), project.read('alive')], [true, '']);
+});
+
+test('a new owner ends a command that cleared its environment, but no process that only has its id', async () => {
+  const project = workflow(`
+    steps:
+      - exec: [env, -i, /bin/sh, -c, 'if [ -e pids ]; then exit; fi; sleep 60 & echo $$ $! > pids; wait']
+  `);
+  const first = project.start('run', 'w');
+  const ledger = () => join(project.stateDir, 'groups', /^Run (\w+)/.exec(first.stderr)?.[1] ?? '-');
+  await until(() => project.read('pids') && existsSync(ledger()) && readFileSync(ledger(), 'utf8'));
+  // Linux counts a process's start in hundredths of a second.
+  await delay(20);
+  await first.kill();
+  const pids = project.read('pids').split(' ').map(Number);
+  assert.equal(pids.map(isAlive), [true, true]);
+  const bystander = new Started('sleep', ['60'], { detached: true });
+  const [marker, , noted] = readFileSync(ledger(), 'utf8').split(' ');
+  appendFileSync(ledger(), `${marker} ${bystander.child.pid} ${noted}`);
+  assert.is((await project.json('resume', 'last')).status, 'succeeded');
+  assert.equal([...pids, Number(bystander.child.pid)].map(isAlive), [false, false, true]);
+  assert.not.ok(existsSync(ledger()));
+  await bystander.kill();
 });
 
 test('a kill inside finally keeps the ending, and starts none of the steps that the failure had left out', async () => {

@@ -2,7 +2,7 @@ import { StoredJournal } from '../../store/journal.ts';
 import type { HaltRequest, RunRow } from '../../store/runs.ts';
 import type { Store } from '../../store/store.ts';
 import { makePrivateDir } from '../../system/files.ts';
-import { endProcesses } from '../../system/process-tree.ts';
+import { ledgerOf } from '../../system/ledger.ts';
 import { atMost, nextTurn } from '../../system/timer.ts';
 import { failureOf } from '../../values/errors.ts';
 import { Scope } from '../interpreter/scope.ts';
@@ -12,17 +12,8 @@ import { HELD_WITH_RESOURCES_MS, type Idle, type JournalHost } from '../journal-
 import { localHost } from '../local-host.ts';
 import { Resources } from '../resources.ts';
 import type { Runtime } from '../runtime.ts';
-import {
-  closeEntries,
-  endBackground,
-  endRun,
-  factsOf,
-  isCutOff,
-  lackingPasswords,
-  legacyOf,
-  parkRun,
-  releaseRun,
-} from './stay.ts';
+import { endInterrupted, type Tracked, tidyUp } from './leftovers.ts';
+import { closeEntries, endRun, factsOf, lackingPasswords, legacyOf, parkRun, releaseRun } from './stay.ts';
 
 export interface ExecutionSetting {
   store: Store;
@@ -47,6 +38,7 @@ export class Execution {
   readonly #cleanup = new Scope();
   readonly #budget: { spent: number; tokens?: number } = { spent: 0 };
   readonly #facts: RunFacts;
+  readonly #tracked: Tracked;
   #halt: HaltRequest | undefined;
   #signals: number;
   #isLeaving = false;
@@ -67,6 +59,7 @@ export class Execution {
     this.#stored = new StoredJournal(store, run, (reason) => this.lose(reason));
     this.#journal = watcher ? watched(this.#stored, watcher) : this.#stored;
     this.#facts = factsOf(run, store.scratchDir(run.id));
+    this.#tracked = { id: run.id, ledger: ledgerOf(store.dir, run.id) };
     this.#host = localHost(
       {
         runtime,
@@ -75,6 +68,7 @@ export class Execution {
         state: this.#stored.state,
         resources: this.#resources,
         budget: this.#budget,
+        ledger: this.#tracked.ledger,
       },
       {
         pausedMs: run.paused_ms,
@@ -105,18 +99,19 @@ export class Execution {
       { run: this.#facts, inputs, scope: this.#scope, cleanup: this.#cleanup, cause },
       this.#host,
     );
-    if (isCutOff(plan, result) && !this.#isLost && !this.#isCutShort) await endBackground(this.run.id);
+    if (!this.#isLost && !this.#isCutShort) await tidyUp(this.#tracked, plan, result);
     return result;
   }
 
   /** Reads the journal, and ends the processes of the steps that the last owner left unfinished. */
   async #takeOver(): Promise<void> {
     this.#stored.load();
-    const { tokens, markers } = legacyOf(this.run.id, this.#stored.entries());
+    const { tokens, unfinished } = legacyOf(this.#stored.entries());
     this.#budget.spent += tokens;
-    if (markers.length === 0) return;
+    if (unfinished.length === 0) return;
     await this.#stored.committed();
-    if (!this.#isLost) await endProcesses(markers);
+    if (!this.#isLost)
+      await endInterrupted(this.#tracked, this.#journal, unfinished, () => !this.#scope.halt && !this.#isLeaving);
   }
 
   /** Acts on what others have written to the run's row. */

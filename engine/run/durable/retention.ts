@@ -3,6 +3,7 @@ import type { retention } from '../../project/settings.ts';
 import { Deliveries } from '../../store/deliveries.ts';
 import type { RunRow } from '../../store/runs.ts';
 import type { Store } from '../../store/store.ts';
+import { ledgerOf } from '../../system/ledger.ts';
 import { parseDuration } from '../../values/duration.ts';
 
 /** Each batch is one short transaction, so that runs go on in between. */
@@ -36,6 +37,7 @@ function pruneRuns(store: Store, oldest: number, most: number, signal?: AbortSig
       for (const table of ['journal', 'logs']) db.run(`DELETE FROM ${table} WHERE run = ?`, seq);
       db.run('DELETE FROM runs WHERE seq = ?', seq);
       store.trash.add(store.runDir(id));
+      store.trash.add(ledgerOf(store.dir, id));
       after = seq;
     }
     // Once its run is gone, a dedupe key stands for a success.

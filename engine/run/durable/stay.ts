@@ -1,15 +1,11 @@
 // How a run's stay with one owner begins and ends, whether that owner is this process or a worker.
-import { isWrite } from '../../contract/step.ts';
 import { askForPasswords } from '../../store/passwords.ts';
 import type { RunRow } from '../../store/runs.ts';
 import type { Store } from '../../store/store.ts';
-import { endProcesses } from '../../system/process-tree.ts';
-import type { Plan } from '../../workflow/plan.ts';
 import type { RunFacts, RunResult } from '../interpreter/workflow.ts';
 import type { Entry } from '../journal.ts';
 import type { Idle } from '../journal-host.ts';
 import type { Secrets } from '../secrets.ts';
-import { bodyMarkerOf, markerOf } from '../step/context.ts';
 
 export function factsOf(run: RunRow, dir: string): RunFacts {
   const started_at = new Date(run.started_at ?? run.created_at).toISOString();
@@ -23,21 +19,15 @@ export const lackingPasswords = (id: string, gone: readonly string[]): RunResult
   error: { step: '', code: 'missing_secret', message: askForPasswords(id, gone) },
 });
 
-/** What earlier owners have spent, and the markers of the steps that they left unfinished. */
-export function legacyOf(id: string, entries: Iterable<Entry>): { tokens: number; markers: string[] } {
-  const legacy = { tokens: 0, markers: [] as string[] };
+/** What earlier owners have spent, and the paths of the steps that they left unfinished. */
+export function legacyOf(entries: Iterable<Entry>): { tokens: number; unfinished: string[] } {
+  const legacy = { tokens: 0, unfinished: [] as string[] };
   for (const { kind, status, path, tokens = 0 } of entries) {
     legacy.tokens += tokens;
-    if (kind === 'step' && status === 'running') legacy.markers.push(markerOf(id, path));
+    if (kind === 'step' && status === 'running') legacy.unfinished.push(path);
   }
   return legacy;
 }
-
-/** Steps that had finished before a cancel or a timeout may have left processes in the background. */
-export const isCutOff = (plan: Plan, { status, error }: RunResult): boolean =>
-  (status === 'cancelled' || error?.code === 'timeout') && isWrite(plan.effect);
-
-export const endBackground = (id: string): Promise<void> => endProcesses([bodyMarkerOf(id)]);
 
 /** Nothing of a run that ends is still running or waiting. */
 export function closeEntries(entries: Iterable<Entry>, put: (entry: Entry) => void): void {

@@ -23,6 +23,8 @@ export interface RunSetting {
   state: StateStore;
   resources: Resources;
   budget: { spent: number; tokens?: number };
+  /** The file that lists its process groups, if the run can have a later owner. */
+  ledger?: string;
 }
 
 /** Thrown through a step's code to leave it until a wait is over. */
@@ -176,8 +178,8 @@ export class Attempt {
   }
 
   #launch(options: ExecOptions | undefined) {
-    const { runtime, run } = this.#setting;
-    return { ...runtime.launch(options, this.controller.signal), marker: markerOf(run.id, this.#call.path) };
+    const { runtime, run, ledger } = this.#setting;
+    return { ...runtime.launch(options, this.controller.signal), marker: markerOf(run.id, this.#call.path), ledger };
   }
 
   #exec(command: readonly string[], options: ExecOptions | undefined) {

@@ -5,6 +5,7 @@ import type { Runtime } from '../../run/runtime.ts';
 import type { Log } from '../../server/log.ts';
 import { takenOver } from '../../store/journal.ts';
 import { listIfPresent } from '../../system/files.ts';
+import { dropLedger, ledgerOf } from '../../system/ledger.ts';
 import { atMost } from '../../system/timer.ts';
 import { messageOf, Refusal } from '../../values/errors.ts';
 import type { Exchange, Lap, Next, Report, Ticket } from '../protocol.ts';
@@ -120,11 +121,14 @@ export class Station {
     });
   }
 
-  /** Deletes the folders of the runs that `serve` no longer keeps. */
+  /** Deletes the files of the runs that `serve` no longer keeps. */
   async prune(): Promise<void> {
     const runs = listIfPresent(this.#runsDir);
     const pruned = new Set(runs.length > 0 ? await this.#setting.link.call('pruned', { runs }) : []);
-    for (const id of runs) if (pruned.has(id)) await rm(join(this.#runsDir, id), { recursive: true, force: true });
+    for (const id of runs.filter((one) => pruned.has(one))) {
+      dropLedger(ledgerOf(this.#setting.runtime.project.stateDir, id));
+      await rm(join(this.#runsDir, id), { recursive: true, force: true });
+    }
   }
 
   /** Hands each run back once its running steps have finished. Those that outlast the grace are cut short. */

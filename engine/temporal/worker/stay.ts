@@ -1,10 +1,11 @@
-import { closeEntries, endBackground, isCutOff, legacyOf } from '../../run/durable/stay.ts';
+import { endInterrupted, type Tracked, tidyUp } from '../../run/durable/leftovers.ts';
+import { closeEntries, legacyOf } from '../../run/durable/stay.ts';
 import type { Scope } from '../../run/interpreter/scope.ts';
 import type { RunResult } from '../../run/interpreter/workflow.ts';
 import { Resources } from '../../run/resources.ts';
 import type { Runtime } from '../../run/runtime.ts';
 import { makePrivateDir } from '../../system/files.ts';
-import { endProcesses } from '../../system/process-tree.ts';
+import { ledgerOf } from '../../system/ledger.ts';
 import { Refusal } from '../../values/errors.ts';
 import type { Exchange, Leave, Next, Opening, Report } from '../protocol.ts';
 import { type Claimed, TIE_PATH } from '../serve/calls.ts';
@@ -59,14 +60,16 @@ export class Stay {
   readonly #resources = new Resources();
   readonly #lost = new AbortController();
   readonly #prepared: Promise<void>;
+  readonly #tracked: Tracked;
   #round: Round | undefined;
   #between: { carried: string[]; timer: NodeJS.Timeout } | undefined;
 
   constructor(place: Place, claimed: Claimed) {
     const { fence, entries, facts, plan } = claimed;
-    const { tokens, markers } = legacyOf(facts.id, entries);
+    const { tokens, unfinished } = legacyOf(entries);
     this.#place = place;
     this.#claimed = claimed;
+    this.#tracked = { id: facts.id, ledger: ledgerOf(place.runtime.project.stateDir, facts.id) };
     this.#journal = new RemoteJournal(place, { run: facts.id, fence }, entries, this.#lost);
     this.#steps = new Steps(place.worker, claimed, {
       runtime: place.runtime,
@@ -75,6 +78,7 @@ export class Stay {
       state: this.#journal.state,
       resources: this.#resources,
       budget: { spent: tokens, tokens: plan.budget?.tokens },
+      ledger: this.#tracked.ledger,
     });
     this.over = new Promise((resolve) =>
       this.#lost.signal.addEventListener('abort', () => {
@@ -84,7 +88,7 @@ export class Stay {
       }),
     );
     void this.over.then(() => this.#round?.fail(this.#lost.signal.reason));
-    this.#prepared = this.#prepare(markers);
+    this.#prepared = this.#prepare(unfinished);
   }
 
   get fence(): number {
@@ -95,11 +99,12 @@ export class Stay {
     return this.#between !== undefined && !this.#lost.signal.aborted;
   }
 
-  /** `markers` are those of the processes that a dead worker on this machine may have left. */
-  async #prepare(markers: readonly string[]): Promise<void> {
+  /** A dead worker on this machine may have left processes of the `unfinished` steps. */
+  async #prepare(unfinished: readonly string[]): Promise<void> {
     const { facts, plan, secrets, stranded } = this.#claimed;
     const { runtime } = this.#place;
-    if (markers.length > 0) await endProcesses(markers);
+    if (unfinished.length > 0)
+      await endInterrupted(this.#tracked, this.#journal, unfinished, () => !this.#lost.signal.aborted);
     await Promise.all([runtime.prepare(plan), ...secrets.map((name) => runtime.secrets.get(name))]);
     if (plan.scratch && !stranded) makePrivateDir(facts.dir);
   }
@@ -173,8 +178,8 @@ export class Stay {
   }
 
   async #conclude(result: RunResult): Promise<Leave> {
-    const { plan, facts, stranded } = this.#claimed;
-    if (isCutOff(plan, result)) await endBackground(facts.id);
+    const { plan, stranded } = this.#claimed;
+    await tidyUp(this.#tracked, plan, result);
     // By the entry of a step that was cut short, a lost worker finds its processes when it is back.
     const closing = [...this.#journal.entries()].filter(
       ({ kind, status }) => !(stranded && kind === 'step' && status === 'running'),
