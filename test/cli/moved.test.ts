@@ -1,4 +1,4 @@
-import { cpSync, renameSync, rmSync } from 'node:fs';
+import { cpSync, renameSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
@@ -52,6 +52,47 @@ test('a project that was copied and deleted is told of its state, and adopts it'
   assert.match((await there('adopt', project.dir)).stdout, 'is set aside');
   assert.equal((await there('approve', 'last', '--json')).json.run, run);
   assert.not.match((await there('doctor')).stdout, 'has stayed behind');
+});
+
+/** Copies of one project, and the command line in whichever of them is named. */
+function deployment(link: string) {
+  const project = workflow(COUNTING, { 'steps/mine.mjs': STEP });
+  const root = scratch();
+  const point = (release: string) => {
+    rmSync(join(root, link), { force: true });
+    symlinkSync(join(root, release), join(root, link), 'junction');
+  };
+  const copy = (release: string) => cpSync(project.dir, join(root, release), { recursive: true });
+  const at = (dir: string, ...args: string[]) => project.cli(...args, '--project', join(root, dir));
+  return { project, root, point, copy, at };
+}
+
+test('the releases behind a link "current" are one project', async () => {
+  const { project, root, point, copy, at } = deployment('current');
+  copy('releases/1');
+  const { run } = (await at('releases/1', 'run', 'w', '--json')).json;
+  point('releases/1');
+  copy('releases/2');
+  point('releases/2');
+  const second = (await at('current', 'run', 'w', '--json')).json.run;
+  assert.is((await at('releases/1', 'runs', '--json')).json.length, 2);
+  writeFileSync(join(root, 'current/workflows/w.yml'), `${project.read('workflows/w.yml')}  release: 2`);
+  await at('current', 'resume', run, '--reload');
+  assert.equal((await project.json('approve', run)).outputs, { got: [0, 'kept', 'hi'], release: 2 });
+  copy('releases/3');
+  point('releases/3');
+  for (const old of ['1', '2']) rmSync(join(root, 'releases', old), { recursive: true });
+  assert.equal((await at('releases/3', 'approve', second, '--json')).json.outputs.got, [1, 'kept', 'hi']);
+});
+
+test('behind any other link, a release is told of the state of the last one', async () => {
+  const { root, point, copy, at } = deployment('app');
+  copy('app-1');
+  await at('app-1', 'run', 'w');
+  copy('app-2');
+  assert.not.match((await at('app-2', 'runs')).stderr, 'adopt');
+  point('app-2');
+  assert.match((await at('app', 'runs')).stderr, `adopt "${join(root, 'app-1')}"`);
 });
 
 test.run();

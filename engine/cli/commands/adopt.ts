@@ -1,4 +1,5 @@
-import { basename, resolve } from 'node:path';
+import { existsSync, readdirSync, realpathSync } from 'node:fs';
+import { basename, dirname, join, resolve } from 'node:path';
 import { hasLeft, identityOf, setTenant, stateDirsIn, tenantOf } from '../../project/folders.ts';
 import { type Project, workflowsIn } from '../../project/project.ts';
 import { settleIn } from '../../project/settle.ts';
@@ -12,7 +13,22 @@ import { counted, print } from '../output.ts';
 const summaryOf = ({ runs }: Store): string =>
   `${counted(runs.count('1'), 'run')}, ${runs.count('ended_at IS NULL')} not ended`;
 
-/** A sentence on each history that may be this project's: its folder has gone, and it ran a workflow that is here. */
+/** Whether a link beside this folder, or beside its parent, leads to it, as one does that is repointed at each release. */
+function isLinkedTo(dir: string): boolean {
+  return [dirname(dir), dirname(dirname(dir))].some((parent) => {
+    try {
+      const links = readdirSync(parent, { withFileTypes: true }).filter((entry) => entry.isSymbolicLink());
+      return links
+        .map(({ name }) => join(parent, name))
+        .some((link) => existsSync(link) && realpathSync.native(link) === dir);
+    } catch {
+      // This user may not list that folder.
+      return false;
+    }
+  });
+}
+
+/** A sentence on each history that may be this project's: its folder has gone or was replaced, and it ran a workflow that is here. */
 export async function leftBehind(invocation: Invocation): Promise<string[]> {
   const { homeDir, projectDir, stateDir: own, workflowsDir } = invocation.project;
   // Every project starts with `hello`.
@@ -22,7 +38,9 @@ export async function leftBehind(invocation: Invocation): Promise<string[]> {
   for (const stateDir of stateDirsIn(homeDir).filter((dir) => dir !== own && Store.exists(dir))) {
     const tenant = tenantOf(stateDir);
     const isSame = identity !== '' && tenant?.identity === identity;
-    if (!tenant || tenant.former.includes(projectDir) || !(isSame || hasLeft(tenant))) continue;
+    if (!tenant || tenant.former.includes(projectDir)) continue;
+    const isReplaced = dirname(tenant.dir) === dirname(projectDir) && isLinkedTo(projectDir);
+    if (!(isSame || isReplaced || hasLeft(tenant))) continue;
     const isAlike = (store: Store): boolean =>
       isSame ||
       basename(tenant.dir) === basename(projectDir) ||
@@ -53,7 +71,7 @@ async function setAside({ stateDir, projectDir }: Project, invocation: Invocatio
     refuseIfBusy(store);
     return summaryOf(store);
   });
-  const dir = `${projectDir}.before-${Date.now()}`;
+  const dir = `${tenant.dir}.before-${Date.now()}`;
   setTenant(stateDir, { dir, identity: '', former: [projectDir, ...tenant.former] });
   print(`The state that it had here (${summary}) is set aside. To go back: ${invocation.again(`adopt "${dir}"`)}`);
 }

@@ -34,6 +34,7 @@ export class Engine {
   readonly listeners = new Set<(run: RunRow) => void>();
   /** Called in the write in which a run ends or starts to wait. */
   readonly onRest = (run: RunRow): void => queueNotice(this.store, this.runtime, run);
+  readonly #place: string;
   readonly #holdSleepsMs: number;
   readonly #timer: NodeJS.Timeout;
   #renewedAt = Date.now();
@@ -42,7 +43,7 @@ export class Engine {
   constructor(project: Project, config: Config, { services, holdSleepsMs = Infinity }: EngineOptions = {}) {
     this.runtime = new Runtime(project, config, services);
     this.store = new Store(project.stateDir);
-    settleIn(this.store, project.projectDir);
+    this.#place = settleIn(this.store, project.projectDir);
     this.#holdSleepsMs = holdSleepsMs;
     this.store.db.onLoss = (error) => {
       for (const execution of this.executions.values()) execution.lose(error);
@@ -58,12 +59,12 @@ export class Engine {
   admitter(serverUrl?: string): Admitter {
     const { url, port } = sectionOf(this.runtime.config, server);
     const baseUrl = url?.replace(/\/+$/, '') ?? serverUrl ?? liveServer(this.store)?.url ?? `http://127.0.0.1:${port}`;
-    return { project: this.runtime.project.projectDir, supplier: this.supplier, baseUrl };
+    return { project: this.#place, supplier: this.supplier, baseUrl };
   }
 
   /** A run's steps need the project folder and the secrets that it was started with. */
   mayTake(run: RunRow): boolean {
-    return run.project === this.runtime.project.projectDir && run.supplier === this.supplier;
+    return run.project === this.#place && run.supplier === this.supplier;
   }
 
   /** Executes a run that has just been claimed, until it ends or starts to wait. Call it in the claim's write. */

@@ -1,4 +1,4 @@
-import { relocated } from '../../project/folders.ts';
+import { successorOf } from '../../project/folders.ts';
 import { asSchema } from '../../schema/navigate.ts';
 import { askForPasswords } from '../../store/passwords.ts';
 import type { RunRow } from '../../store/runs.ts';
@@ -62,7 +62,7 @@ export async function requeue(engine: Engine, id: string, resume: Resume): Promi
   const { from, reload, keep } = resume;
   const former = store.plan(store.runs.require(id).plan);
   const edited = reload
-    ? realign(former, (await engine.runtime.project.plan(relocated(store.dir, former.main.file))).plan)
+    ? realign(former, (await engine.runtime.project.plan(successorOf(store.dir, former.main.file))).plan)
     : undefined;
   const inputs = await renewedInputs(engine, store.runs.require(id), edited?.plan ?? former, resume);
   return engine.steer(id, (run) => {

@@ -29,7 +29,8 @@ export type Claim = Ticket & Lap & { claimant: string; fence?: number };
 
 export type Claimed = Omit<Opening, 'worker' | 'quick' | 'carried' | 'hasResources'> &
   Page & {
-    project: string;
+    /** Where the project is and was, on the machine of `serve`. */
+    projectDirs: string[];
     /** The names of all workflows' secrets, which a worker hides and masks though it may not have those files. */
     secrets: string[];
     /** The run is tied to a worker that is gone. It is halted, and has come only for its `finally`. */

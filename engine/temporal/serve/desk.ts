@@ -2,6 +2,7 @@ import { writeFileSync } from 'node:fs';
 import { dirname, join, win32 } from 'node:path';
 import writeAtomically from 'write-file-atomic';
 import { sha256 } from '../../contract/hash.ts';
+import { tenantOf } from '../../project/folders.ts';
 import { claim, requeueAbandoned } from '../../run/durable/claim.ts';
 import type { Engine } from '../../run/durable/engine.ts';
 import { LEASE_MS } from '../../run/durable/owner.ts';
@@ -108,7 +109,7 @@ export class Desk implements Calls {
     const store = this.#store;
     return {
       stranded,
-      project: run.project,
+      projectDirs: [run.project, ...(tenantOf(store.dir)?.former ?? [])],
       secrets: this.#engine.runtime.secretsOfProject(),
       fence: run.fence,
       plan: store.plan(run.plan),

@@ -15,7 +15,7 @@ export class Steps {
   readonly tokens: PasswordTokens;
   readonly #setting: RunSetting;
   readonly #placement: Placement;
-  readonly #project: string;
+  readonly #projectDirs: string[];
   readonly #running = new Map<string, Running>();
 
   constructor(worker: string, claimed: Claimed, setting: RunSetting) {
@@ -26,7 +26,7 @@ export class Steps {
     };
     this.#setting = { ...setting, journal: { ...watched(journal, {}), put } };
     this.#placement = new Placement(worker, claimed, journal, resources);
-    this.#project = claimed.project;
+    this.#projectDirs = claimed.projectDirs;
     this.tokens = new PasswordTokens(claimed);
   }
 
@@ -36,8 +36,10 @@ export class Steps {
 
   /** The plan names a user's step by its path on the machine of `serve`. */
   #localised(call: StepCall): StepCall {
-    const within = 'file' in call.source ? relative(this.#project, call.source.file) : '..';
-    if (within.startsWith('..') || isAbsolute(within)) return call;
+    const { source } = call;
+    const paths = 'file' in source ? this.#projectDirs.map((dir) => relative(dir, source.file)) : [];
+    const within = paths.find((path) => !path.startsWith('..') && !isAbsolute(path));
+    if (within === undefined) return call;
     return { ...call, source: { file: join(this.#setting.runtime.project.projectDir, within) } };
   }
 
