@@ -1,5 +1,4 @@
-import { statSync } from 'node:fs';
-import { join, relative, sep } from 'node:path';
+import { join } from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
 import { sha256 } from '../contract/hash.ts';
 import type { Sources } from '../project/cache.ts';
@@ -9,19 +8,12 @@ import { CONFIG_FILES } from '../project/settings.ts';
 import { makePrivateDir, readIfPresent } from '../system/files.ts';
 import { Refusal } from '../values/errors.ts';
 import { canonical } from '../values/json.ts';
-import { LIMITS } from '../values/limits.ts';
-import { importedBy, MODULE_FILE, packageHash, packagesAround, withDependencies } from './imports.ts';
-import { hashTree, statOf } from './tree.ts';
+import { type Content, contentOf, DOTENV, differences, nameIn, SETTINGS, usesTidegate } from './content.ts';
+import { packagesAround } from './imports.ts';
+import { statOf, versionOf } from './tree.ts';
 
-const MOST_FILES = 2000;
 /** Checking each workflow asks again whether all are agreed to. One look serves for less time than a reload waits. */
 const LOOK_MS = 50;
-const FOLDERS = ['workflows', 'steps', 'chat-sites'];
-const DOTENV = '.env';
-const SETTINGS: readonly string[] = [...CONFIG_FILES, DOTENV];
-
-/** A path in the workspace, with forward slashes, to the hash of its content. A package's path ends in a slash. */
-export type Content = Record<string, string>;
 
 interface Decision {
   agreed?: Content;
@@ -31,35 +23,10 @@ interface Decision {
   armed?: boolean;
 }
 
-/** Many projects have a `.env` or a `steps` folder that is not meant for Tidegate. */
-function usesTidegate(dir: string): boolean {
-  return (
-    [...CONFIG_FILES, 'chat-sites'].some((name) => statOf(join(dir, name))) ||
-    workflowsIn(join(dir, 'workflows')).size > 0
-  );
-}
+/** The files at one moment, and those of them that differ from what a decision has agreed to. */
+type Look = { of: Decision; content: Content; changed: string[]; at: number };
 
 const isCode = (path: string): boolean => !SETTINGS.includes(path);
-const nameIn = (dir: string, path: string): string => relative(dir, path).replaceAll(sep, '/');
-
-function fileHash(file: string, { size, mtimeMs } = statSync(file)): string {
-  return size > LIMITS.outputBytes ? `${size} ${mtimeMs}` : sha256(readIfPresent(file) ?? '');
-}
-
-function contentOf(dir: string, withPackages = true): Content {
-  // A Python virtual environment is often a folder named `.env`.
-  const settings = SETTINGS.filter((name) => statOf(join(dir, name))?.isFile());
-  const content = hashTree(dir, [...settings, ...FOLDERS], MOST_FILES, fileHash);
-  const steps = Object.keys(content).filter((path) => path.startsWith('steps/') && MODULE_FILE.test(path));
-  const { files, packages } = importedBy(steps.map((path) => join(dir, path)));
-  for (const file of files) content[nameIn(dir, file)] ??= fileHash(file);
-  for (const one of withPackages ? withDependencies(packages) : []) content[`${nameIn(dir, one)}/`] = packageHash(one);
-  return content;
-}
-
-function differences(before: Content, after: Content): string[] {
-  return Object.keys({ ...before, ...after }).filter((path) => before[path] !== after[path]);
-}
 
 /** What the user has said about a workspace's own files. It is kept in the state folder, out of the workspace's reach. */
 export class Agreement {
@@ -67,7 +34,7 @@ export class Agreement {
   readonly #file: string;
   #record: { version: string; decision: Decision } | undefined;
   /** By whether it took in the packages. */
-  readonly #looks = new Map<boolean, { of: Decision; changed: string[]; at: number }>();
+  readonly #looks = new Map<boolean, Look>();
 
   constructor(folders: Folders) {
     this.#folders = folders;
@@ -76,8 +43,7 @@ export class Agreement {
 
   /** Each trigger asks, and the record grows with the workflows, so it is parsed again only once it has been replaced. */
   read(): Decision {
-    const found = statOf(this.#file);
-    const version = `${found?.ino} ${found?.ctimeMs} ${found?.size}`;
+    const version = versionOf(statOf(this.#file));
     if (this.#record?.version !== version)
       this.#record = { version, decision: JSON.parse(readIfPresent(this.#file)?.toString() ?? '{}') };
     return this.#record.decision;
@@ -89,9 +55,12 @@ export class Agreement {
     return this.read().config;
   }
 
-  get #current(): Content {
-    const { projectDir } = this.#folders;
-    return usesTidegate(projectDir) ? contentOf(projectDir) : {};
+  #look(withPackages = true): Look {
+    const decision = this.read();
+    const content = contentOf(this.#folders.projectDir, withPackages);
+    const look = { of: decision, content, changed: differences(decision.agreed ?? {}, content), at: performance.now() };
+    this.#looks.set(false, look).set(withPackages, look);
+    return look;
   }
 
   #write(decision: Decision): void {
@@ -102,8 +71,9 @@ export class Agreement {
   /** The files as they are, and those of them that differ from what was agreed to. */
   review(): { content: Content; changed: string[]; isDeclined: boolean } {
     const { agreed = {}, declined } = this.read();
-    const content = this.#current;
-    const changed = differences(agreed, content);
+    const { content, changed } = usesTidegate(this.#folders.projectDir)
+      ? this.#look()
+      : { content: {}, changed: Object.keys(agreed) };
     return {
       content,
       changed,
@@ -115,12 +85,8 @@ export class Agreement {
     try {
       const decision = this.read();
       if (decision.agreed === undefined) return false;
-      let look = this.#looks.get(withPackages);
-      if (look?.of !== decision || performance.now() - look.at > LOOK_MS) {
-        const changed = differences(decision.agreed, contentOf(this.#folders.projectDir, withPackages));
-        look = { of: decision, changed, at: performance.now() };
-        this.#looks.set(withPackages, look);
-      }
+      const last = this.#looks.get(withPackages);
+      const look = last?.of === decision && performance.now() - last.at <= LOOK_MS ? last : this.#look(withPackages);
       return !look.changed.some(isPart);
     } catch {
       // `review` reports why the files cannot be read.
@@ -142,7 +108,7 @@ export class Agreement {
   }
 
   get coversAll(): boolean {
-    return differences(this.read().agreed ?? {}, contentOf(this.#folders.projectDir)).length === 0;
+    return this.#look().changed.length === 0;
   }
 
   /** Whether a workflow of this name was agreed to, whatever has become of its file. */
@@ -160,7 +126,7 @@ export class Agreement {
   agree(content: Content, armed = this.read().armed): void {
     const name = CONFIG_FILES.find((one) => one in content);
     const bytes = name && readIfPresent(join(this.#folders.projectDir, name));
-    const isSame = differences(content, this.#current).length === 0;
+    const isSame = differences(content, this.review().content).length === 0;
     if (!isSame || (name && sha256(bytes ?? '') !== content[name]))
       throw new Refusal('conflict', "The workspace's files changed while the question was open. Try again.");
     this.#write({

@@ -77,7 +77,7 @@ export class ModelTools {
       call: async ({ workflow, inputs }, call) => {
         const agreement = project instanceof WorkspaceProject ? project.agreement : undefined;
         if (agreement?.read().armed) await confirmFiles(new Conversation(this.#workspaces, chat, call.signal));
-        await this.#workspaces.use(chat.dir);
+        await this.#workspaces.use(chat.dir, typeof workflow === 'string' ? workflow : undefined);
         if (workflow === undefined) {
           const rows = workflowTools(service).map(
             ({ name, description, input }) => `${name}: ${description} ${JSON.stringify(input.properties)}`,

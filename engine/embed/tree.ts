@@ -13,6 +13,9 @@ export function statOf(path: string): Stats | undefined {
   }
 }
 
+/** It changes with each write to the file, also with one that sets its time of modification back. */
+export const versionOf = (stats?: Stats): string => `${stats?.ino} ${stats?.size} ${stats?.mtimeMs} ${stats?.ctimeMs}`;
+
 export const isPassedOver = (name: string): boolean => name === 'node_modules' || name === '.git';
 
 /** The hash of each file at or under these names in `dir`, by its path. Links are followed, as the engine follows them. */

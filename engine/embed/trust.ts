@@ -1,6 +1,7 @@
 import { statusOf } from '../server/status.ts';
 import { Refusal } from '../values/errors.ts';
-import type { Agreement, Content } from './agreement.ts';
+import type { Agreement } from './agreement.ts';
+import type { Content } from './content.ts';
 import { type Conversation, verbatim } from './conversation.ts';
 import { WorkspaceProject } from './project.ts';
 

@@ -1,6 +1,7 @@
 import { existsSync, mkdirSync } from 'node:fs';
 import { basename } from 'node:path';
 import type { Services } from '../contract/context.ts';
+import { foldersOf } from '../project/folders.ts';
 import type { Project } from '../project/project.ts';
 import { Secrets } from '../run/secrets.ts';
 import { HOOK_ROUTE } from '../server/api/hooks.ts';
@@ -34,6 +35,7 @@ export class Workspaces {
   readonly userProject: HostedProject;
   /** Why the listener is not on its configured port. */
   portProblem: string | undefined;
+  readonly #projects = new Map<string, HostedProject>();
   readonly #opening = new Map<string, Promise<Workspace>>();
   readonly #open = new Set<Workspace>();
   readonly #imports = new ImportGuard();
@@ -43,6 +45,7 @@ export class Workspaces {
     this.host = host;
     mkdirSync(options.userDir, { recursive: true });
     this.userProject = new HostedProject(options.userDir, options);
+    this.#projects.set(this.userProject.projectDir, this.userProject);
   }
 
   get #services(): Services {
@@ -123,8 +126,10 @@ export class Workspaces {
   }
 
   projectAt(dir: string): HostedProject {
-    const project = new WorkspaceProject(dir, this.userProject, this.options);
-    return project.projectDir === this.userProject.projectDir ? this.userProject : project;
+    const { projectDir } = foldersOf(dir);
+    const project = this.#projects.get(projectDir) ?? new WorkspaceProject(dir, this.userProject, this.options);
+    this.#projects.set(projectDir, project);
+    return project;
   }
 
   /** Throws `Invalid` while its config has mistakes, and tries again at the next call. */
@@ -156,10 +161,11 @@ export class Workspaces {
     return workspace;
   }
 
-  /** As `visit`, with its files as they are now. */
-  async use(dir: string): Promise<Workspace> {
+  /** As `visit`, with its files as they are now: all of them, or at least those that one workflow needs. */
+  async use(dir: string, workflow?: string): Promise<Workspace> {
     const workspace = await this.visit(dir);
-    await workspace.service.registry.reload();
+    const { registry } = workspace.service;
+    await (workflow === undefined ? registry.reload() : registry.refresh(workflow));
     return workspace;
   }
 

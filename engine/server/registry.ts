@@ -2,10 +2,11 @@ import { join, sep } from 'node:path';
 import { sha256 } from '../contract/hash.ts';
 import { type Fingerprints, isCurrent, Sources } from '../project/cache.ts';
 import { describeWorkflow, isEnabled, type WorkflowView } from '../project/describe.ts';
-import { BUNDLED_DIR } from '../project/project.ts';
+import { BUNDLED_DIR, workflowsIn } from '../project/project.ts';
 import { CONFIG_FILES } from '../project/settings.ts';
 import { diagnosticsOf, type Surveyed, survey } from '../project/survey.ts';
 import type { Runtime } from '../run/runtime.ts';
+import { listIfPresent } from '../system/files.ts';
 import { Refusal } from '../values/errors.ts';
 import { suggest } from '../values/suggest.ts';
 import { type Diagnostic, Invalid } from '../workflow/diagnostic.ts';
@@ -24,6 +25,24 @@ export interface Armed {
   workflow: string;
   plan: HashedPlan;
   trigger: PlanTrigger;
+}
+
+function fileIn(dir: string, workflow: string): string | undefined {
+  return workflowsIn(
+    dir,
+    listIfPresent(dir).filter((name) => name.startsWith(workflow)),
+  ).get(workflow);
+}
+
+/** As `isCurrent`, with one look at what many workflows depend on, such as the config. */
+function sharingLooks(): typeof isCurrent {
+  const answers = new Map<string, boolean>();
+  return (seen) =>
+    Object.entries(seen).every(([path, hash]) => {
+      const answer = answers.get(hash + path) ?? isCurrent({ [path]: hash });
+      answers.set(hash + path, answer);
+      return answer;
+    });
 }
 
 /** The config and the workflows that a long-lived process works with. A broken edit never replaces a good version. */
@@ -51,6 +70,20 @@ export class Registry {
     });
     this.#reloading = next.catch(() => {});
     return next;
+  }
+
+  /** Makes sure that one workflow, the config and the secrets are as they are now. Only a change costs a reload. */
+  async refresh(name: string): Promise<void> {
+    await this.#reloading;
+    const { project, secrets } = this.#runtime;
+    const known = this.workflows.get(name);
+    const file = project
+      .searchPath()
+      .map((dir) => fileIn(dir, name))
+      .find(Boolean);
+    if (!known || known.file !== file || !isCurrent(this.#configSeen) || !isCurrent(known.seen)) return this.reload();
+    secrets.reload();
+    await Promise.all([...secrets.names].map((secret) => secrets.get(secret)));
   }
 
   #report(subject: string, diagnostics: readonly Diagnostic[], hasFallback: boolean): void {
@@ -95,9 +128,10 @@ export class Registry {
     const { project, config } = this.#runtime;
     const before = this.workflows;
     const after = new Map<string, Registered>();
+    const isStillSo = sharingLooks();
     for (const [name, file] of project.workflows()) {
       const known = before.get(name);
-      const isUnchanged = known?.file === file && isCurrent(known.seen);
+      const isUnchanged = known?.file === file && isStillSo(known.seen);
       const sources = new Sources();
       const surveyed = isUnchanged
         ? known

@@ -26,7 +26,11 @@ type Command = (talk: Conversation, text: string) => Promise<Outcome>;
 const said = (text: string): Outcome => ({ reply: { ok: true, text } });
 const shown = ({ id, status }: RunRow): Outcome => ({ ...said(`The run ${id} is ${status}.`), run: id });
 const opened = ({ workspaces, chat }: Conversation): Promise<Workspace> => workspaces.use(chat.dir);
-const confirmed = (talk: Conversation): Promise<Workspace> => confirmFiles(talk).then(() => opened(talk));
+
+async function confirmed(talk: Conversation, workflow?: string): Promise<Workspace> {
+  await confirmFiles(talk);
+  return talk.workspaces.use(talk.chat.dir, workflow);
+}
 
 function runNamed(talk: Conversation, { service }: Workspace, given: string): RunRow {
   const run = lookUp(service.store, given);
@@ -104,7 +108,7 @@ export const COMMANDS: Readonly<Record<string, Command>> = {
     const [name, rest] = firstWord(text);
     const subcommand = name === '' || name === 'help' ? list : member(SUBCOMMANDS, name);
     if (subcommand) return subcommand(talk, rest);
-    const workspace = await confirmed(talk);
+    const workspace = await confirmed(talk, name);
     const { workflows } = workspace.service.registry;
     const near =
       workflows.has(name) || closest(name, workflows.keys()) ? undefined : closest(name, Object.keys(SUBCOMMANDS));
@@ -114,7 +118,8 @@ export const COMMANDS: Readonly<Record<string, Command>> = {
   async research(talk, text) {
     const [word, rest] = firstWord(text);
     const depth = DEPTHS.find((one) => one === word.toLowerCase());
-    return startTyped(talk, await confirmed(talk), `research-${depth ?? 'medium'}`, depth ? rest : text);
+    const name = `research-${depth ?? 'medium'}`;
+    return startTyped(talk, await confirmed(talk, name), name, depth ? rest : text);
   },
   async 'gh-login'(talk) {
     const { runtime } = (await confirmed(talk)).service;
@@ -127,8 +132,11 @@ export const COMMANDS: Readonly<Record<string, Command>> = {
 
 /** The command of a `command` trigger. */
 export async function triggered(talk: Conversation, name: string, text: string): Promise<Outcome> {
-  const workspace = await confirmed(talk);
-  const armed = workspace.service.registry.armed('command').find(({ trigger }) => trigger.value === name);
+  await confirmFiles(talk);
+  const { registry } = (await talk.workspaces.open(talk.chat.dir)).service;
+  const find = () => registry.armed('command').find(({ trigger }) => trigger.value === name);
+  const workspace = await talk.workspaces.use(talk.chat.dir, find()?.workflow);
+  const armed = find();
   if (armed) return startTyped(talk, workspace, armed.workflow, text);
   throw new Refusal('not_found', `/${name} belongs to another workspace, or this one's triggers are not armed.`);
 }
