@@ -1,5 +1,5 @@
 // Times each action beside @playwright/mcp, in the same Chromium, on the same pages and each with its default
-// settings. Build first. Options: --rounds N.
+// settings. Build first. Options: --rounds N, for each turn.
 import { execFile } from 'node:child_process';
 import { once } from 'node:events';
 import { existsSync } from 'node:fs';
@@ -15,6 +15,8 @@ import which from 'which';
 import { CLI, ENV, folder, median, npmPeer, printTable, rounded, times } from './rig.ts';
 
 const PEER_VERSION = '0.0.88';
+/** Each turn starts both programs anew. */
+const TURNS = 3;
 const DOCS = '/usr/share/doc/python3.11/html';
 /** In the order in which a round takes them. */
 const GOALS = {
@@ -128,15 +130,28 @@ const origin = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
 const rounds = PAGES.flatMap((page) =>
   times(Number(values.rounds) + 1, (at) => ({ ...page, url: `${origin}${page.path}?${at}`, isCounted: at > 0 })),
 );
-const [theirs, ours] = [await timePeer(rounds), await timeOurs(rounds)];
+const [theirs, ours]: [Took[], Took[]] = [[], []];
+for (let turn = 0; turn < TURNS; turn++) {
+  theirs.push(...(await timePeer(rounds)));
+  ours.push(...(await timeOurs(rounds)));
+}
+const allRounds = times(TURNS, () => rounds).flat();
 
 printTable(
-  [`Browser, median of ${values.rounds}`, 'Tidegate', `@playwright/mcp ${PEER_VERSION}`, 'Ratio', 'Goal'],
+  [
+    `Browser, median of ${TURNS * Number(values.rounds)}`,
+    'Tidegate',
+    `@playwright/mcp ${PEER_VERSION}`,
+    'Ratio',
+    'Goal',
+  ],
   PAGES.flatMap(({ name }) =>
     Object.entries(GOALS).map(([action, goal], index) => {
       const medianOf = (all: readonly Took[]): number =>
         median(
-          all.filter((_, at) => rounds[at]?.name === name && rounds[at].isCounted).flatMap((took) => took[index] ?? []),
+          all
+            .filter((_, at) => allRounds[at]?.name === name && allRounds[at].isCounted)
+            .flatMap((took) => took[index] ?? []),
         );
       const [own, other] = [medianOf(ours), medianOf(theirs)];
       return [

@@ -1,3 +1,4 @@
+export { atMost } from '../system/timer.ts';
 export { formatDuration, parseDuration } from '../values/duration.ts';
 export { codeOf, messageOf, Refusal, StepError } from '../values/errors.ts';
 export { brief, canonical, isObject, type Json, type JsonObject, mapValues, parseExact } from '../values/json.ts';

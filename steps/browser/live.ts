@@ -94,9 +94,8 @@ async function findTab(id: string, context: ProjectContext): Promise<Tab> {
 async function describe(session: Session, { mask }: ProjectContext): Promise<LivePage[]> {
   const all = [...session.tabs];
   const current = all.find((tab) => tab === session.current) ?? all[0];
-  const tabs = await Promise.all(
-    all.map(async (tab) => ({ id: tab.id, url: mask(tab.url), title: mask(await tab.title(TITLE_MS)) })),
-  );
+  await Promise.all(all.map((tab) => tab.probe(TITLE_MS)));
+  const tabs = all.map((tab) => ({ id: tab.id, url: mask(tab.url), title: mask(tab.title) }));
   const shown = tabs.find(({ id }) => id === current?.id);
   if (!current || !shown) return [];
   const { question, lastClick } = current;

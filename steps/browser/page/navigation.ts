@@ -1,5 +1,6 @@
 import { messageOf, type StepContext, StepError } from '../../../engine/contract/index.ts';
 import { isAlive } from '../run/driver.ts';
+import { PROBE_MS } from '../run/place.ts';
 import { onPage, type PageStep } from '../run/step.ts';
 import { type Loading, type Tab, webUrl } from '../session/tab.ts';
 import type * as steps from '../steps/browsing.ts';
@@ -55,10 +56,10 @@ export function dialog({ action, text, timeout }: Args<typeof steps.dialogInput>
   });
 }
 
-export const listTabs = (tabs: readonly Tab[], active?: Tab) =>
-  Promise.all(
-    tabs.map(async (tab) => ({ id: tab.number, url: tab.url, title: await tab.title(), active: tab === active })),
-  );
+export async function listTabs([...tabs]: readonly Tab[], active?: Tab) {
+  await Promise.all(tabs.map((tab) => tab.probe(PROBE_MS)));
+  return tabs.map((tab) => ({ id: tab.number, url: tab.url, title: tab.title, active: tab === active }));
+}
 
 async function pickTab(step: PageStep, { action, id, url }: Args<typeof steps.tabsInput>): Promise<Tab> {
   const { tabs: all } = step.tab.session;

@@ -6,7 +6,7 @@ import type { Tab } from '../session/tab.ts';
 import { elementsOfRef } from './refs.ts';
 import { filled } from './settle.ts';
 import { poll, refText } from './target.ts';
-import { type Line, type Walked, walk } from './walk.ts';
+import { type Line, WALK, type Walked } from './walk.ts';
 
 /** One node, in document order. Its descendants are the entries up to `end`. */
 export interface Entry extends Pick<Line, 'depth' | 'role' | 'name' | 'text' | 'url' | 'isControl'> {
@@ -35,9 +35,8 @@ async function linesOf(tab: Tab, frame: Frame, depth: number): Promise<Placed[]>
   const known = tab.framed.find((one) => one.frame === frame);
   const counter = known ?? { frame, nextRef: 1 };
   if (!known) tab.framed.push(counter);
-  const script = walk(counter.nextRef);
-  const read = frame === tab.page.mainFrame() ? await tab.read(script) : undefined;
-  const { next, lines }: Walked = JSON.parse(String(read ?? (await frame.evaluate(script))));
+  const read = frame === tab.page.mainFrame() ? await tab.call(WALK, counter.nextRef) : undefined;
+  const { next, lines }: Walked = JSON.parse(String(read ?? (await frame.evaluate(`(${WALK})(${counter.nextRef})`))));
   counter.nextRef = next;
   const number = tab.framed.indexOf(counter);
   const own = lines.map((line) => Object.assign(line, { depth: line.depth + depth, frame: number }));
@@ -53,7 +52,7 @@ async function steadyLines(step: PageStep): Promise<Placed[]> {
   const { tab } = step;
   let failure: unknown;
   const lines = await poll(step, () =>
-    linesOf(tab, tab.page.mainFrame(), 0).catch((error) => {
+    step.lastRead(linesOf(tab, tab.page.mainFrame(), 0)).catch((error) => {
       failure = error;
       return undefined;
     }),

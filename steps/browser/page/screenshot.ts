@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { mkdir, writeFile } from 'node:fs/promises';
+import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import type { Locator } from 'playwright-core';
@@ -15,6 +15,9 @@ import { invalid, locate, scrollOf, targetOf } from './target.ts';
 
 const EVIDENCE_MS = 10_000;
 const FONTS_MS = 3000;
+/** Laying the page out starts the loading of the fonts that it needs. */
+const FONT_STATUS = { expression: 'document.documentElement?.getBoundingClientRect(), document.fonts.status' };
+const FONTS_READY = { expression: 'document.fonts.ready', awaitPromise: true };
 /** The names that `store` gives. The folder may hold other people's pictures too. */
 const OWN_FILES = '*-????????T?????????Z-????.png';
 type Shot = Args<typeof steps.screenshotInput>;
@@ -27,8 +30,8 @@ async function store(png: Buffer, name: string, context: StepContext): Promise<s
     .slice(0, 50)
     .replace(/[^\p{L}\p{N}_-]+/gu, '-');
   const path = join(dir, `${stem}-${new Date().toISOString().replace(/[-:.]/g, '')}-${randomUUID().slice(0, 4)}.png`);
-  await mkdir(dir, { recursive: true, mode: 0o700 });
-  await writeFile(path, png, { flag: 'wx' });
+  mkdirSync(dir, { recursive: true, mode: 0o700 });
+  writeFileSync(path, png, { flag: 'wx' });
   await context.artifact(path, 'image/png');
   await deleteSelected(dir, selectForPruning({ dir, glob: OWN_FILES, ...limits }), context.signal).catch((error) =>
     context.log(`Old screenshots were not deleted: ${messageOf(error)}`),
@@ -72,10 +75,16 @@ async function drawMarker(
 const sizeOf = (png: Buffer) => ({ width: png.readUInt32BE(16), height: png.readUInt32BE(20) });
 
 /** With light compression, which Playwright does not offer and which takes half the time. */
-async function viewportOf({ tab, limits }: PageStep): Promise<Buffer> {
+async function viewportOf(step: PageStep): Promise<Buffer> {
+  const { tab, limits } = step;
   const devtools = await tab.devtools;
-  await within(FONTS_MS, devtools.send('Runtime.evaluate', { expression: 'document.fonts.ready', awaitPromise: true }));
-  const { data } = await devtools.send('Page.captureScreenshot', { optimizeForSpeed: true });
+  const capture = () => step.lastRead(devtools.send('Page.captureScreenshot', { optimizeForSpeed: true }));
+  // A capture waits for the next frame, so it does not first wait to hear about the fonts.
+  const [fonts, first] = await Promise.all([devtools.send('Runtime.evaluate', FONT_STATUS), capture()]);
+  const { data } =
+    fonts.result.value === 'loaded'
+      ? first
+      : await within(FONTS_MS, devtools.send('Runtime.evaluate', FONTS_READY)).then(capture);
   const png = Buffer.from(data, 'base64');
   // A window on a dense display has more pixels than the viewport that clicks refer to.
   return isDeepStrictEqual(sizeOf(png), tab.page.viewportSize()) ? png : tab.page.screenshot(limits);

@@ -165,8 +165,6 @@ function linesOf(document: DomDocument, tree: Node['parts'], firstRef: number, t
 
 export type Walked = { next: number; lines: Line[] };
 
-/** An expression that gives its document's `Walked` as JSON, which crosses to this process much faster than objects. */
-export const walk = (
-  firstRef: number,
-): string => `((tools) => (${linesOf})(document, (${treeOf})(document, tools), ${firstRef}, tools))(
+/** A function of the first free ref. It gives its document's `Walked` as JSON, which crosses much faster than objects. */
+export const WALK = `(firstRef) => ((tools) => (${linesOf})(document, (${treeOf})(document, tools), firstRef, tools))(
   { ...${JSON.stringify(TOOLS)}, roleOf: ${roleOf}, labelOf: ${labelOf}, statesOf: ${statesOf} })`;

@@ -4,7 +4,7 @@ import { pool } from '../session/pool.ts';
 import type { Session } from '../session/session.ts';
 import type { Tab } from '../session/tab.ts';
 import { Turns } from '../session/turns.ts';
-import { lossOf, type Place, type Position, placeOf, recall, remember } from './place.ts';
+import { type Glance, glanceAt, lossOf, type Place, type Position, placeOf, recall, remember } from './place.ts';
 
 /** Steps that follow one another in one tab. A concurrent branch that opens a page gets a lane of its own. */
 export interface Lane {
@@ -167,10 +167,11 @@ export class Driver {
   }
 
   /** Journals where the lane is. While its page is in doubt, that stays the place that was lost. */
-  async record(lane: Lane, context: StepContext): Promise<void> {
+  async record(lane: Lane, context: StepContext, early?: Glance): Promise<void> {
     this.#follow(lane);
     const { tab, position: before } = lane;
-    const now = tab && isAlive(tab) && !lane.loss ? await placeOf(tab, lane.from, context) : undefined;
+    const glance = tab && isAlive(tab) ? (early?.tab === tab ? early : await glanceAt(tab)) : undefined;
+    const now = glance && !lane.loss ? placeOf(glance, lane.from, context) : undefined;
     const earlier = before.place && { ...before.place, input: before.place.input || tab?.touched === true };
     if (tab) tab.session.current = tab;
     lane.position = { steps: before.steps + 1, tabs: this.#tabs, place: now && isAlive(tab) ? now : earlier };

@@ -19,17 +19,24 @@ export type Place = {
 /** Where a lane was after `steps` browser steps, and how many tabs the run had used by then. */
 export type Position = { steps: number; tabs: number; place?: Place };
 
-const PROBE_MS = 5000;
+/** What had to be asked of a tab to know its place. */
+export type Glance = { tab: Tab; storage: boolean };
 
-export async function placeOf(tab: Tab, from: string, context: StepContext): Promise<Place> {
+export const PROBE_MS = 5000;
+
+/** Renews the tab's title and its session's cookies too. A page that cannot say counts as having storage. */
+export async function glanceAt(tab: Tab): Promise<Glance> {
+  const { session } = tab;
+  const kept = session.isThrowaway ? 'sessionStorage.length + localStorage.length' : 'sessionStorage.length';
+  const [size] = await Promise.all([
+    tab.probe(PROBE_MS, session.touched ? kept : undefined),
+    within(PROBE_MS, session.saveCookies()),
+  ]);
+  return { tab, storage: session.touched && size !== 0 };
+}
+
+export function placeOf({ tab, storage }: Glance, from: string, context: StepContext): Place {
   const { session, page } = tab;
-  const hasStorage = async (): Promise<boolean> => {
-    if (!session.touched) return false;
-    if (tab.dialog || tab.stuck) return true;
-    const kept = session.isThrowaway ? 'sessionStorage.length + localStorage.length' : 'sessionStorage.length';
-    return (await within(PROBE_MS, tab.read(kept))) !== 0;
-  };
-  const [storage] = await Promise.all([hasStorage(), within(PROBE_MS, session.saveCookies())]);
   const url = page.url();
   const isRepeatable = isWeb(url) && !tab.posted && context.mask(tab.url) === url;
   const cookies = session.cookies.some(({ httpOnly }) => httpOnly || session.touched);

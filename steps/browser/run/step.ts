@@ -4,6 +4,7 @@ import { settled } from '../page/settle.ts';
 import { causeOf, type Tab } from '../session/tab.ts';
 import { unlessAborted } from '../session/turns.ts';
 import { type Driver, drivers, isAlive, type Lane, noPage, pageLost } from './driver.ts';
+import { type Glance, glanceAt } from './place.ts';
 
 /** Playwright's own timeout says more than ours, so it gets this long to fire first. */
 const GRACE_MS = 3000;
@@ -47,6 +48,7 @@ export class PageStep {
   readonly signal: AbortSignal;
   readonly timeout: number;
   hasActed = false;
+  glance: Promise<Glance> | undefined;
   readonly #over = new AbortController();
   #deadline: number;
   #timer: NodeJS.Timeout | undefined;
@@ -99,6 +101,12 @@ export class PageStep {
       this.#isActing = false;
     }
     if (tab.failure) throw tab.failure;
+  }
+
+  /** For a step's last request to the page, if that changes nothing: what every step asks at its end is sent behind it. */
+  async lastRead<T>(reading: Promise<T>): Promise<T> {
+    this.glance = glanceAt(this.tab);
+    return reading;
   }
 
   /** Fails if the last input made the page ask a question, which would block what comes next. */
@@ -164,9 +172,8 @@ async function tabFor(
   return tab;
 }
 
-async function stateOf(tab: Tab): Promise<PageState> {
-  const title = isAlive(tab) ? await tab.title() : '';
-  return { url: tab.url, title, notes: tab.session.takeNotes(), dialog: tab.question };
+function stateOf(tab: Tab): PageState {
+  return { url: tab.url, title: isAlive(tab) ? tab.title : '', notes: tab.session.takeNotes(), dialog: tab.question };
 }
 
 async function attempt<T>(step: PageStep, options: Options, body: (step: PageStep) => Promise<T>): Promise<T> {
@@ -200,8 +207,8 @@ export async function onPage<T extends object>(
       const step = new PageStep(context, lane, await tabFor(driver, lane, context, options, profile), options);
       try {
         const result = await attempt(step, options, body);
-        const recording = driver.record(lane, context);
-        const [state] = await Promise.all([stateOf(lane.tab ?? step.tab), recording]);
+        await driver.record(lane, context, await step.glance);
+        const state = stateOf(lane.tab ?? step.tab);
         for (const note of state.notes) context.log(note);
         return { ...state, ...result };
       } catch (error) {

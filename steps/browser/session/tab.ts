@@ -1,11 +1,10 @@
 import { randomUUID } from 'node:crypto';
 import { EventEmitter } from 'node:events';
 import type { CDPSession, Dialog, Frame, Page, Request, Response } from 'playwright-core';
-import { messageOf, type Point, StepError } from '../../../engine/contract/index.ts';
+import { type Json, messageOf, type Point, StepError } from '../../../engine/contract/index.ts';
 import type { Session } from './session.ts';
 import { Turns, within } from './turns.ts';
 
-const TITLE_MS = 5000;
 const ERROR_PAGE_MS = 2000;
 const DIALOG_CHARS = 2000;
 const FETCHES_KEPT = 100;
@@ -185,6 +184,19 @@ export class Tab extends EventEmitter<{ dialog: []; arrived: []; request: [Reque
     return exceptionDetails ? undefined : result.value;
   }
 
+  /**
+   * Calls a long function in the page. The browser keeps compiled code by its text, across documents, so the function
+   * and its arguments are sent apart.
+   */
+  async call(source: string, ...args: Json[]): Promise<unknown> {
+    const slot = "globalThis[Symbol.for('tidegate.call')]";
+    const [, value] = await Promise.all([
+      this.read(`void (${slot} = ${source})`),
+      this.read(`${slot}(...${JSON.stringify(args)})`),
+    ]);
+    return value;
+  }
+
   touch(): void {
     this.touched = true;
     this.session.touched = true;
@@ -212,11 +224,19 @@ export class Tab extends EventEmitter<{ dialog: []; arrived: []; request: [Reque
     return this.session.hide(this.page.url());
   }
 
-  /** A page that cannot answer keeps its last title. */
-  async title(ms = TITLE_MS): Promise<string> {
-    const title = this.dialog || this.stuck ? undefined : await within(ms, this.read('document.title'));
-    if (typeof title === 'string') this.#title = title;
+  /** As of the latest `probe` that the page has answered. */
+  get title(): string {
     return this.session.hide(this.#title);
+  }
+
+  /** Renews the title, and in the same round trip gives an expression's value, if the page can answer. */
+  async probe(ms: number, expression = 'null'): Promise<unknown> {
+    if (this.dialog || this.stuck) return undefined;
+    const both = `[document.title, (() => { try { return ${expression}; } catch {} })()]`;
+    const answer = await within(ms, this.read(both));
+    const [title, value]: unknown[] = Array.isArray(answer) ? answer : [];
+    if (typeof title === 'string') this.#title = title;
+    return value;
   }
 
   /** Runs a navigation, and fails with the proxy's reason where there is one. */

@@ -1,3 +1,5 @@
+import { atMost } from '../../../engine/contract/index.ts';
+
 /** Settles as `work` does, unless the signal fires first. */
 export function unlessAborted<T>(work: Promise<T>, signal: AbortSignal): Promise<T> {
   return new Promise((resolve, reject) => {
@@ -10,7 +12,7 @@ export function unlessAborted<T>(work: Promise<T>, signal: AbortSignal): Promise
 
 /** Gives undefined if `work` fails or takes longer. */
 export function within<T>(ms: number, work: Promise<T>): Promise<T | undefined> {
-  return unlessAborted(work, AbortSignal.timeout(Math.ceil(ms))).catch(() => undefined);
+  return atMost(ms, work).catch(() => undefined);
 }
 
 /** Lets callers through one at a time, in the order in which they came. */
