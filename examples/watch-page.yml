@@ -14,7 +14,7 @@ steps:
   - id: part
     browser.extract:
       selector: ${{ inputs.selector }}
-      fields: { text: { type: string } }
+      fields: { text: { type: string, selector: ":scope" } }
   - id: now
     set:
       key: ${{ inputs.url }} ${{ inputs.selector }}

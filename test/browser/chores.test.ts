@@ -17,6 +17,9 @@ const pages = await site({
   '/rows': (response, { url }) => setTimeout(() => response.end(`<tr><td>${url.at(-1)}`), 1500),
   '/late': `<ul id=list></ul><script>fetch('/slow').then((reply) => reply.text()).then((text) => list.innerHTML = text)</script>`,
   '/slow': (response) => setTimeout(() => response.end('<li>At last'), 7000),
+  '/filter': `<ul id=list><li>Old</ul><button onclick="fetch('/slow').then((reply) => reply.text()).then((text) => list.innerHTML = text)">Filter</button>
+    <button onclick="fetch('/silent?key=1')">Listen</button>`,
+  '/silent': () => {},
   '/grid': `<style>table { display: grid } tbody, tr, a { display: contents }</style>
     <table><tr><th>Item<tr><td>Tea<tr style="display:none"><td>Gone</table><a href=/sent><b>Card</b></a>`,
   '/feed': `<style>li { content-visibility: auto; margin-top: 5000px }</style>
@@ -40,6 +43,18 @@ test("the manual's way to page through a table gets each row once, though rows c
   const workflow = manual.split(/```(?:yaml)?/).find((block) => block.includes('repeat:'));
   const project = browserProject({ 'workflows/w.yml': workflow.replace('https://shop.example', pages.url) });
   assert.equal((await project.run('w')).outputs.invoices, [{ amount: 1 }, { amount: 2 }, { amount: 3 }]);
+});
+
+test('rows from before a click are never given for those that it asked for', async () => {
+  const list = (id, timeout = '60s') => ({ id, 'browser.extract': { selector: 'ul', fields: { text: {} }, timeout } });
+  const { out, errors } = await play([
+    ...[open('/filter'), { 'browser.click': { text: 'Filter' } }, list('late')],
+    ...[{ 'browser.click': { text: 'Listen' } }, list('unanswered', '2s')],
+    ...[{ 'browser.wait': { text: 'At last' } }, list('ready')],
+  ]);
+  assert.equal([out.late.records, out.ready.records], [[{ text: 'At last' }], [{ text: 'At last' }]]);
+  assert.equal(codes(errors), { unanswered: 'timeout' });
+  assert.match(errors.unanswered.message, `${pages.url}/silent, which had no reply within 2s`);
 });
 
 test('a request that never ends does not stop a read', async () => {

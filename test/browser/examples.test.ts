@@ -7,6 +7,7 @@ import { browserProject, html, redirect, site } from './support.ts';
 let price = '10 €';
 const pages = await site({
   '/price': (response) => html(response, `<h1>${price}</h1>`),
+  '/table': (response) => html(response, `<table><tr><th>Item<th>Price<tr><td>Tea<td>${price}</table>`),
   '/hook': 'ok',
   '/login':
     '<form method=post action=/session><label>User <input name=user></label><label>Password <input type=password name=pw></label><button>Log in</button></form>',
@@ -31,6 +32,15 @@ test('watch-page reports a change once', async () => {
     pages.hits('/hook').map(({ body }) => JSON.parse(body).text),
     [`${pages.url}/price has changed.\nBefore: 10 €\nNow: 12 €`],
   );
+});
+
+test('watch-page watches a table', async () => {
+  const project = browserProject();
+  const look = () => project.run(example('watch-page'), `url=${pages.url}/table`, 'selector=table');
+  price = '1 €';
+  await look();
+  price = '2 €';
+  assert.match((await look()).outputs.report, 'Before: Tea 1 €\nNow: Tea 2 €');
 });
 
 test('download-report logs in and saves the file', async () => {

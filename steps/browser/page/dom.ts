@@ -1,3 +1,4 @@
+// Code that runs in the page uses no Map or Set: older sites have their own functions of those names.
 type Box = { x: number; y: number; width: number; height: number };
 
 /** The little of an element that code in the page uses. The compiler has no DOM types, which would clash with Node's. */

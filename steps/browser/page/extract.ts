@@ -1,49 +1,56 @@
-import { brief, type Json, type JsonObject, type StepContext, StepError } from '../../../engine/contract/index.ts';
+import { type JsonObject, type StepContext, StepError } from '../../../engine/contract/index.ts';
 import { settleOf } from '../config.ts';
-import { onPage } from '../run/step.ts';
-import { HIDDEN } from '../session/passwords.ts';
+import { onPage, type PageStep } from '../run/step.ts';
 import type * as steps from '../steps/reading.ts';
-import type { Args } from '../steps/shapes.ts';
+import type { Args, Target } from '../steps/shapes.ts';
+import { valueFor } from './cells.ts';
 import { PASSWORD_FIELD } from './dom.ts';
-import { type Row, readDrawnRows } from './rows.ts';
+import { plainMatches } from './plain.ts';
+import { type Row, readDrawnRows, type Table, type Wanted } from './rows.ts';
 import { answered, filled } from './settle.ts';
 import { invalid, matchAll, requireTarget } from './target.ts';
 
-type Field = Args<typeof steps.extractInput>['fields'][string];
-
-const LONGEST_NUMBER = 100;
 /** Longer than other steps wait, since nobody looks whether the records are the ones that were still to come. */
 const FETCH_MS = 5000;
 
-/** One number, with units or a currency around it. Undefined for what could be read in two ways, such as `1,5` or `3k`. */
-function numberIn(text: string, decimal: string): number | undefined {
-  const [, before = '', digits, after = ''] = /^(\D*?)([.,]?\d(?:[\d.,'’ ]*\d)?)(\D*)$/.exec(text) ?? [];
-  if (digits === undefined || /^m\b|^\s*(([kKMB]|bn|thousand|million|billion)\b|万|亿)/.test(after)) return undefined;
-  const plain = decimal === ',' ? digits.replace(/[.,]/g, (mark) => (mark === '.' ? ',' : '.')) : digits;
-  if (!/^(\d*|[1-9]\d{0,2}([,'’ ]\d{2,3})*[,'’ ]\d{3})(\.\d+)?$/.test(plain)) return undefined;
-  if (/^[.,]/.test(digits) && /\p{L}$/u.test(before)) return undefined;
-  const isNegative = /(^|[^\p{L}])[-−–]\p{Sc}?$|^[-−–]/u.test(before) || (/^\(\p{Sc}?$/u.test(before) && after === ')');
-  const value = Number(plain.replace(/[^\d.]/g, ''));
-  return value > Number.MAX_SAFE_INTEGER ? undefined : isNegative ? -value : value;
+/** The main document's rows by a ref or plain CSS, which need none of Playwright's scripts, or else by any target. */
+function readerOf(step: PageStep, target: Target, wanted: Wanted[]) {
+  const plain = plainMatches(step.tab, target);
+  const ask = async (of: string): Promise<unknown> =>
+    plain && step.tab.read(`((found) => found.length > 0 && ${of})(${plain})`).catch(() => false);
+  // An empty list has no size, so it would not count as visible.
+  const match = () => matchAll(step, target, { hidden: true });
+  const request = { fields: wanted, password: PASSWORD_FIELD };
+  const explain = async (error: unknown): Promise<never> => {
+    if ((await step.tab.read('!Map.prototype.entries || !Set.prototype.entries')) !== true) throw error;
+    throw invalid(
+      'This page has its own Map or Set, which breaks a search of this kind. Name the target by a ref or by plain CSS.',
+    );
+  };
+  return {
+    find: async () => (await ask('true')) || match(),
+    read: async () =>
+      // The expression's value is what `readDrawnRows` gives.
+      ((await ask(`(${readDrawnRows})(found, ${JSON.stringify(request)})`)) as Table | false | undefined) ||
+      (await match()).locator.evaluateAll(readDrawnRows, request).catch(explain),
+  };
 }
 
-function convert(text: string, { type }: Field, decimal: string): Json | undefined {
-  if (type === 'string') return text;
-  if (type === 'boolean')
-    return /^(true|yes|y|on|1|[✓✔])$/i.test(text) || (/^(false|no|n|off|0|[✗✘])$/i.test(text) ? false : undefined);
-  const value = text.length > LONGEST_NUMBER || text.includes(HIDDEN) ? undefined : numberIn(text, decimal);
-  return type === 'integer' && !Number.isInteger(value) ? undefined : value;
-}
-
-function valueFor(text: string | null, [name, field]: [string, Field], record: number, decimal: string): Json {
-  const isAbsent = !text || (field.type !== 'string' && /^([-–—]|n\/a)$/i.test(text));
-  const value =
-    isAbsent && field.default !== undefined ? field.default : text === null ? undefined : convert(text, field, decimal);
-  if (value !== undefined) return value;
-  const cause = isAbsent
-    ? 'has no value. Give the field a default, or correct its selector'
-    : `is ${brief(text)}, which is no ${field.type}. Read it as a string${field.type === 'boolean' ? '' : ', or set "decimal"'}`;
-  throw new StepError('invalid_record', `In record ${record + 1}, "${name}" ${cause}.`, { permanent: true });
+/** Until the reply to an action's request has come, the page may still show the rows from before that action. */
+async function outwaitActions(step: PageStep): Promise<void> {
+  const { tab } = step;
+  const pending = () =>
+    [...tab.fetches.keys()].filter((request) => tab.caused.has(request) && !request.existingResponse());
+  step.allow(pending().length > 0 ? step.timeout : 0);
+  await answered(tab, step.timeout, pending());
+  const [late] = pending();
+  if (!late) return;
+  const { origin, pathname } = new URL(late.url());
+  const { message } = step.timedOut(`An earlier step made the page request ${origin}${pathname}, which had no reply`);
+  throw new StepError(
+    'timeout',
+    `${message} The records may be those from before. Raise "timeout", or first use browser.wait to say when the page is ready.`,
+  );
 }
 
 export function extract(args: Args<typeof steps.extractInput>, context: StepContext) {
@@ -51,14 +58,12 @@ export function extract(args: Args<typeof steps.extractInput>, context: StepCont
   const fields = Object.entries(args.fields);
   const fetchMs = Math.max(settleOf(context), FETCH_MS);
   return onPage(context, { needs: 'page', timeout: args.timeout }, async (step) => {
-    // An empty list has no size, so it would not count as visible.
-    const find = () => matchAll(step, target, { hidden: true });
+    const wanted = fields.map(([name, { selector, column, attribute }]) => ({ name, selector, column, attribute }));
+    const { find, read } = readerOf(step, target, wanted);
     await find();
+    await outwaitActions(step);
     step.allow(fetchMs);
     await filled(step.tab, fetchMs);
-    const wanted = fields.map(([name, { selector, column, attribute }]) => ({ name, selector, column, attribute }));
-    const read = async () =>
-      (await find()).locator.evaluateAll(readDrawnRows, { fields: wanted, password: PASSWORD_FIELD });
     let table = await read();
     // No rows would pass for an answer, so a slow request for them gets the step's whole time.
     if (!('rows' in table && table.rows.length > 0)) {

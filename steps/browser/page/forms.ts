@@ -33,8 +33,11 @@ function load(context: StepContext, name: string): Field[] {
   });
 }
 
-/** Runs in the page. A ref or a point means nothing on the next visit, so `lasting` names the field another way. */
-function inspect(element: DomElement, password: string): { kind: string; isPassword: boolean; lasting?: Target } {
+/** A ref or a point means nothing on the next visit, so `lasting` names the field another way. */
+type Inspected = { kind: string; isPassword: boolean; lasting?: Target };
+
+/** Runs in the page, and gives `Inspected` as JSON. */
+function inspect(element: DomElement, password: string): string {
   const quoted = (key: string): string => `[${key}=${JSON.stringify(element.getAttribute(key))}]`;
   const isToggle = element.matches('[type=checkbox], [type=radio], [role=checkbox], [role=switch], [role=radio]');
   const label =
@@ -44,12 +47,16 @@ function inspect(element: DomElement, password: string): { kind: string; isPassw
   const value = isToggle && element.getAttribute('value') ? quoted('value') : '';
   const keys = element.getAttribute('name') ? quoted('name') + value : element.id && quoted('id');
   const lasting = keys ? { selector: element.localName + keys } : label ? { label } : undefined;
-  return { kind: isToggle ? 'toggle' : element.localName, isPassword: element.matches(password), lasting };
+  return JSON.stringify({
+    kind: isToggle ? 'toggle' : element.localName,
+    isPassword: element.matches(password),
+    lasting,
+  });
 }
 
 /** Runs in the page. Whether this is a box that the page hides or covers, and draws in its label instead. */
-function isDrawnByLabel([box, other]: DomElement[]): boolean {
-  if (!box || other || !box.matches('input:is([type=checkbox], [type=radio]):enabled')) return false;
+function isDrawnByLabel(box: DomElement): boolean {
+  if (!box.matches('input:is([type=checkbox], [type=radio]):enabled')) return false;
   const isOnTop = (element: DomElement): boolean => {
     element.scrollIntoViewIfNeeded();
     const [{ x = -1, y = -1, width = 0, height = 0 } = {}] = element.getClientRects();
@@ -64,14 +71,16 @@ async function locateField(step: PageStep, target: Target): Promise<Locator> {
   const match = await poll(step, async () => {
     const shown = await matchNow(step.tab, target);
     const hidden = shown ? undefined : await matchNow(step.tab, target, { hidden: true });
-    return (await hidden?.locator.evaluateAll(isDrawnByLabel).catch(() => false)) ? hidden : shown;
+    const isBox =
+      hidden?.count === 1 && (await hidden.locator.evaluate(isDrawnByLabel, undefined, step.limits).catch(() => false));
+    return isBox ? hidden : shown;
   });
   return match?.count === 1 ? match.locator : locate(step, target);
 }
 
 async function setBox(step: PageStep, box: Locator, isOn: boolean): Promise<void> {
   // A click on the label itself might follow a link in it.
-  if ((await box.evaluateAll(isDrawnByLabel)) && (await box.isChecked(step.limits)) !== isOn)
+  if ((await box.evaluate(isDrawnByLabel, undefined, step.limits)) && (await box.isChecked(step.limits)) !== isOn)
     await box.dispatchEvent('click', {}, step.limits);
   await box.setChecked(isOn, step.limits);
 }
@@ -90,7 +99,9 @@ async function fillOne(step: PageStep, field: Field): Promise<Filled> {
   step.refuseDialog();
   const element = await locateField(step, target);
   const value = String(field.value);
-  const { kind, isPassword, lasting } = await element.evaluate(inspect, PASSWORD_FIELD, step.limits);
+  const { kind, isPassword, lasting }: Inspected = JSON.parse(
+    await element.evaluate(inspect, PASSWORD_FIELD, step.limits),
+  );
   await step.act(async () => setValue(step, element, kind, field));
   const isSecret = isPassword || step.context.mask(value) !== value;
   const named = target.ref === undefined && target.x === undefined ? target : (lasting ?? target);

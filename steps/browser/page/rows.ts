@@ -1,20 +1,25 @@
 import type { DomElement } from './dom.ts';
 
-type Wanted = { name: string; selector?: string; column?: string; attribute?: string };
+export type Wanted = { name: string; selector?: string; column?: string; attribute?: string };
 export type Row = (string | null)[];
-type Grid = { cells: Map<DomElement, DomElement[]>; heads: string[][] };
+type Grid = { rows: DomElement[]; cells: WeakMap<DomElement, DomElement[]>; heads: string[][] };
+export type Table = { rows: Row[] } | { problem: string };
 
 /** Runs in the page. What is drawn only while it is on screen has no text elsewhere, so it is drawn for `read`. */
 function whileDrawn<T>(found: DomElement[], read: () => T): T {
-  const near = new Set<DomElement>();
+  const seen = new WeakSet<DomElement>();
+  const skipped: DomElement[] = [];
+  const note = (one: DomElement): void => {
+    if (seen.has(one)) return;
+    seen.add(one);
+    if (one.ownerDocument.defaultView.getComputedStyle(one).contentVisibility === 'auto') skipped.push(one);
+  };
   for (const one of found) {
-    for (let outer: DomElement | null = one; outer && !near.has(outer); outer = outer.parentElement) near.add(outer);
-    for (const inner of one.querySelectorAll('*')) near.add(inner);
+    for (let outer: DomElement | null = one; outer && !seen.has(outer); outer = outer.parentElement) note(outer);
+    for (const inner of one.querySelectorAll('*')) note(inner);
   }
   // An animation changes a style without a change to the document.
-  const held = [...near]
-    .filter((one) => one.ownerDocument.defaultView.getComputedStyle(one).contentVisibility === 'auto')
-    .map((one) => one.animate({ contentVisibility: 'visible' }, { fill: 'forwards' }));
+  const held = skipped.map((one) => one.animate({ contentVisibility: 'visible' }, { fill: 'forwards' }));
   try {
     return read();
   } finally {
@@ -23,10 +28,7 @@ function whileDrawn<T>(found: DomElement[], read: () => T): T {
 }
 
 /** The text of each field of each record. It runs in the page, so all that it uses is inside it. */
-function readRows(
-  found: DomElement[],
-  { fields, password }: { fields: Wanted[]; password: string },
-): { rows: Row[] } | { problem: string } {
+function readRows(found: DomElement[], { fields, password }: { fields: Wanted[]; password: string }): Table {
   const [TABLE, ROW] = ['table, [role=table], [role=grid]', 'tr, [role=row]'];
   // biome-ignore lint/performance/useDomNodeTextContent: a record holds what a person sees.
   const textOf = (element: DomElement) => (element.innerText ?? element.textContent ?? '').replace(/\s+/g, ' ').trim();
@@ -34,7 +36,7 @@ function readRows(
   const isHead = (row: DomElement) =>
     row.parentElement?.localName === 'thead' ||
     [...row.children].every((cell) => cell.matches('th, [role=columnheader]'));
-  const grids = new Map<DomElement, Grid>();
+  const grids = new WeakMap<DomElement, Grid>();
   const gridOf = (table: DomElement): Grid => {
     const known = grids.get(table);
     if (known) return known;
@@ -51,15 +53,13 @@ function readRows(
     const heads = grid
       .filter((_, y) => rows[y] && isHead(rows[y]))
       .map((line) => Array.from(line, (cell) => (cell ? textOf(cell) : '')));
-    const made = { cells: new Map(rows.map((row, y) => [row, grid[y] ?? []])), heads: heads.reverse() };
+    const made = { rows, cells: new WeakMap(rows.map((row, y) => [row, grid[y] ?? []])), heads: heads.reverse() };
     grids.set(table, made);
     return made;
   };
   const itemsOf = (element: DomElement): DomElement[] => {
     if (element.matches(TABLE))
-      return [...gridOf(element).cells.keys()].filter(
-        (row) => !isHead(row) && row.parentElement?.localName !== 'tfoot',
-      );
+      return gridOf(element).rows.filter((row) => !isHead(row) && row.parentElement?.localName !== 'tfoot');
     if (element.matches('tbody, ul, ol, [role=list]'))
       return [...element.children].filter((one) => !one.matches(ROW) || !isHead(one));
     return element.matches(ROW) && isHead(element) ? [] : [element];
@@ -90,11 +90,13 @@ function readRows(
           .find((x) => x >= 0);
         if (at === undefined)
           return {
-            problem: `No column is called "${column ?? name}". The columns are: ${grid?.heads[0]?.join(', ') ?? 'none'}.`,
+            problem: `No column is called "${column ?? name}". The columns are: ${grid?.heads[0]?.join(', ') ?? 'none'}. For a whole row's text, give the field selector: ":scope".`,
           };
         scope = grid?.cells.get(item)?.[at];
       }
-      row.push(read(selector === undefined ? scope : scope?.querySelector(selector), attribute));
+      row.push(
+        read(selector === undefined || selector === ':scope' ? scope : scope?.querySelector(selector), attribute),
+      );
     }
     rows.push(row);
   }

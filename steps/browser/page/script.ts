@@ -7,6 +7,11 @@ import type * as steps from '../steps/acting.ts';
 import type { Args } from '../steps/shapes.ts';
 import { type DomElement, PASSWORD_FIELD } from './dom.ts';
 
+/** Runs in the page. Playwright loses objects where a page has its own Map, and old libraries give arrays a toJSON. */
+const AS_JSON = `(value) => JSON.stringify(value, function (key, one) {
+  return Array.isArray(this[key]) ? this[key] : one;
+}) ?? 'null'`;
+
 /** Compiles the source and runs none of it. */
 function syntaxError(source: string): string | undefined {
   try {
@@ -29,7 +34,7 @@ function functionOf(script: string): string {
 export function evaluate({ script, args, returns, timeout }: Args<typeof steps.evaluateInput>, context: StepContext) {
   // The arguments arrive as one string literal, so nothing in them is ever read as code.
   const given = `JSON.parse(${JSON.stringify(JSON.stringify(args))})`;
-  const call = `((args) => ${functionOf(script)}(args).then((value) => typeof value === 'function' ? value(args) : value))(${given})`;
+  const call = `((args) => ${functionOf(script)}(args).then((value) => typeof value === 'function' ? value(args) : value))(${given}).then(${AS_JSON})`;
   return onPage(context, { needs: 'page', timeout }, async (step) => {
     const { page, session } = step.tab;
     const passwords = await page
@@ -37,16 +42,14 @@ export function evaluate({ script, args, returns, timeout }: Args<typeof steps.e
       .evaluateAll((fields: DomElement[]) => fields.map(({ value }) => value ?? ''))
       .catch(() => []);
     for (const password of passwords) session.passwords.learn(password);
-    let result: unknown;
+    let result = 'null';
     await step.act(async () => {
-      result = await page.evaluate(call).catch((error) => {
+      result = await page.evaluate<string>(call).catch((error) => {
         throw page.isClosed() ? error : new StepError('script', `The script failed: ${causeOf(error)}`);
       });
     });
     step.refuseDialog();
-    const value: Json = JSON.parse(JSON.stringify(result) ?? 'null', (_, one) =>
-      typeof one === 'string' ? session.hide(one) : one,
-    );
+    const value: Json = JSON.parse(result, (_, one) => (typeof one === 'string' ? session.hide(one) : one));
     const problems = returns ? await validate(returns, value, context) : [];
     if (problems.length > 0)
       throw new StepError('script', `The script's result does not fit "returns". ${problems.join(' ')}`);

@@ -35,8 +35,8 @@ export async function filled(tab: Tab, ms: number): Promise<void> {
 }
 
 /** Waits for the requests that have had no reply yet, however old. They then count as new, since their bodies follow. */
-export async function answered({ fetches }: Tab, ms: number): Promise<void> {
-  const waiting = [...fetches.keys()].filter((request) => !request.existingResponse());
+export async function answered({ fetches }: Tab, ms: number, among = [...fetches.keys()]): Promise<void> {
+  const waiting = among.filter((request) => !request.existingResponse());
   await within(ms, Promise.all(waiting.map((request) => request.response())));
   for (const request of waiting)
     if (fetches.has(request) && request.existingResponse()) fetches.set(request, Date.now());
@@ -60,12 +60,16 @@ export async function settled(
   const devtools = await tab.devtools;
   const fetches: Promise<unknown>[] = [];
   let isAsked = false;
+  let hasLeft = false;
   let start = (): void => {};
   const started = new Promise<void>((resolve) => {
     start = resolve;
   });
   const onRequest = (request: Request): void => {
     if (request.isNavigationRequest()) start();
+    // What the next document asks for is its own doing.
+    else if (!hasLeft) tab.caused.add(request);
+    hasLeft ||= tab.isMain(request);
     if (!tab.isMain(request) && FETCHES.includes(request.resourceType())) fetches.push(endOf(request));
   };
   const onAsked = ({ url, disposition }: { url: string; disposition: string }): void => {

@@ -166,7 +166,10 @@ export async function locate(step: PageStep, target: Target, how: Search = {}): 
 /** A point of the viewport, and how far the page was scrolled then. */
 export type Spot = { point: Point; scroll: Point };
 
-export const scrollOf = (tab: Tab): Promise<Point> => tab.page.evaluate('({ x: scrollX, y: scrollY })');
+export async function scrollOf(tab: Tab): Promise<Point> {
+  const [x = 0, y = 0] = (await tab.page.evaluate<string>('scrollX + " " + scrollY')).split(' ').map(Number);
+  return { x, y };
+}
 
 /** Scrolls an element into view, and gives its centre. */
 export async function centreOf(step: PageStep, locator: Locator): Promise<Spot> {

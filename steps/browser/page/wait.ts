@@ -41,6 +41,7 @@ export function wait({ url, time, gone, timeout, ...args }: Args<typeof steps.wa
     if (target) await forTarget(step, target, !gone);
     await arrived(step.tab, step.limits);
     if (extraMs > 0) await sleep(extraMs, undefined, { signal: step.signal });
+    step.tab.caused = new WeakSet();
     return {};
   });
 }

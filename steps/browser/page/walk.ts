@@ -1,7 +1,7 @@
 // Playwright has such a walk too. It takes several times as long, and gives the values of password fields.
 import { labelOf, ROLES, roleOf, type States, statesOf } from './aria.ts';
 import { type DomDocument, type DomElement, PASSWORD_FIELD } from './dom.ts';
-import { REFS, type Refs } from './refs.ts';
+import { ANSWER_REFS, REFS, type Refs } from './refs.ts';
 
 /** A node of one document. The nodes in it follow it, with a greater depth. */
 export interface Line {
@@ -42,10 +42,10 @@ type Tools = typeof TOOLS & { roleOf: typeof roleOf; labelOf: typeof labelOf; st
 function treeOf(document: DomDocument, tools: Tools): Node['parts'] {
   const view = document.defaultView;
   // A field's own `labels` searches the whole document each time.
-  const labels = new Map<DomElement | null | undefined, DomElement[]>();
+  const labels = new WeakMap<DomElement, DomElement[]>();
   const noteLabels = (root: Pick<DomElement, 'querySelectorAll'>): void => {
     for (const label of root.querySelectorAll('label'))
-      labels.set(label.control, [...(labels.get(label.control) ?? []), label]);
+      if (label.control) labels.set(label.control, [...(labels.get(label.control) ?? []), label]);
   };
   const textIn = (parts: Node['parts']): string =>
     parts
@@ -108,7 +108,7 @@ function linesOf(document: DomDocument, tree: Node['parts'], firstRef: number, t
   const before: Refs | undefined = Reflect.get(view, Symbol.for(tools.key));
   const refs: Refs = {
     next: Math.max(firstRef, before?.next ?? 0),
-    elements: new Map(),
+    elements: {},
     given: before?.given ?? new WeakMap(),
   };
   Reflect.set(view, Symbol.for(tools.key), refs);
@@ -117,7 +117,7 @@ function linesOf(document: DomDocument, tree: Node['parts'], firstRef: number, t
     const known = refs.given.get(element);
     const ref = known?.as === `${role} ${name}` ? known.ref : refs.next++;
     refs.given.set(element, { ref, as: `${role} ${name}` });
-    refs.elements.set(ref, element);
+    refs.elements[ref] = element;
     return ref;
   };
   const tidy = (text: string): string =>
@@ -166,5 +166,8 @@ function linesOf(document: DomDocument, tree: Node['parts'], firstRef: number, t
 export type Walked = { next: number; lines: Line[] };
 
 /** A function of the first free ref. It gives its document's `Walked` as JSON, which crosses much faster than objects. */
-export const WALK = `(firstRef) => ((tools) => (${linesOf})(document, (${treeOf})(document, tools), firstRef, tools))(
-  { ...${JSON.stringify(TOOLS)}, roleOf: ${roleOf}, labelOf: ${labelOf}, statesOf: ${statesOf} })`;
+export const WALK = `(firstRef) => {
+  const tools = { ...${JSON.stringify(TOOLS)}, roleOf: ${roleOf}, labelOf: ${labelOf}, statesOf: ${statesOf} };
+  ${ANSWER_REFS};
+  return (${linesOf})(document, (${treeOf})(document, tools), firstRef, tools);
+}`;

@@ -48,7 +48,7 @@ export async function launch<T>(
   const executablePath = await findExecutable(context);
   const { chromium, selectors } = await import('playwright-core');
   // It refuses when an earlier launch has done this.
-  await selectors.register('ref', REF_ENGINE).catch(() => {});
+  await selectors.register('ref', REF_ENGINE, { contentScript: true }).catch(() => {});
   return start(chromium, {
     executablePath,
     headless,

@@ -41,6 +41,8 @@ export class Tab extends EventEmitter<{ dialog: []; arrived: []; request: [Reque
   readonly framed: { frame: Frame; nextRef: number }[];
   /** The latest requests of its scripts that have not ended, with when each began. */
   readonly fetches = new Map<Request, number>();
+  /** The requests that a step's input has set off, since the last `browser.wait`. */
+  caused = new WeakSet<Request>();
   opener: Tab | undefined;
   /** A `confirm` or `prompt` that has no answer yet. */
   dialog: Dialog | undefined;

@@ -67,7 +67,7 @@ const field = object(
   { type: { description: 'Its type.', enum: ['string', 'number', 'integer', 'boolean'], default: 'string' } },
   {
     column: text("A table's heading. The default is the field's name."),
-    selector: text('CSS, inside the record or cell.'),
+    selector: text('CSS, inside the record or cell. :scope is all of it.'),
     attribute: text('Read in place of the text.'),
     default: anything('For a missing or empty value.'),
   },
