@@ -11,6 +11,8 @@ export interface Reach {
 }
 
 const isPath = (remote: string): boolean => /^(\.{1,2}([\\/]|$)|[\\/]|\w:[\\/])/.test(remote);
+/** Git's other remotes: a file URL, or a path on a host that has a short name, as from ~/.ssh/config. */
+const isOffForges = (remote: string): boolean => /^(file:\/\/|[\w-]+:(?!:|\/\/))/.test(remote);
 const webUrl = (remote: string): URL | undefined =>
   /^https?:/i.test(remote) && URL.canParse(remote) ? new URL(remote) : undefined;
 
@@ -57,11 +59,12 @@ export async function reachGiven(argument: string, given: string, context: StepC
   const text = given.trim();
   const isAuthored = context.authored(argument);
   if (isPath(text) && isAuthored) return { url: resolve(context.projectDir, text), config: [] };
-  const known = isPath(text)
-    ? undefined
-    : await resolveRemote(text, context).catch((error) => {
-        if (codeOf(error) !== 'unknown_forge' && !text.startsWith('file://')) throw error;
-      });
+  const known =
+    isPath(text) || isOffForges(text)
+      ? undefined
+      : await resolveRemote(text, context).catch((error) => {
+          if (codeOf(error) !== 'unknown_forge') throw error;
+        });
   if (known && webUrl(text)?.password) return reach(text, context);
   if (known) return reach(/^ssh:|^[^/]+@/.test(text) ? text : known.cloneUrl, context);
   if (isAuthored) return reach(text, context);

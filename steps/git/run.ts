@@ -28,6 +28,9 @@ const INHERITED = ['DIR', 'WORK_TREE', 'INDEX_FILE', 'OBJECT_DIRECTORY', 'COMMON
 const ENVIRONMENT: Variables = {
   ...Object.fromEntries(INHERITED.map((name) => [`GIT_${name}`, undefined])),
   GIT_TERMINAL_PROMPT: '0',
+  // Desktops and editors name a program that asks in a window, where an unattended run would wait for ever.
+  GIT_ASKPASS: '',
+  SSH_ASKPASS_REQUIRE: 'never',
   GCM_INTERACTIVE: 'never',
   GIT_OPTIONAL_LOCKS: '0',
   GIT_LFS_SKIP_SMUDGE: '1',
@@ -46,6 +49,16 @@ export interface Git {
   attempt(args: readonly string[], more?: GitOptions): Promise<ExecResult>;
 }
 
+/** What a person would have been asked for. */
+const ADVICE = [
+  [/Host key verification failed/, 'Connect once with ssh as this user, so that the host is in ~/.ssh/known_hosts.'],
+  [
+    /Permission denied \(publickey/,
+    "Name the key in ~/.ssh/config, or add it to ssh-agent if it has a passphrase. A repository's own core.sshCommand is not read.",
+  ],
+  [/terminal prompts disabled/, 'Give its forge a token in tidegate.yml, or set a global credential helper for git.'],
+] as const;
+
 export function gitFailure(
   args: readonly string[],
   { stderr, stdout }: ExecResult,
@@ -53,7 +66,8 @@ export function gitFailure(
 ): StepError {
   const lines = context.mask(stderr.trim() || stdout.trim()).split('\n');
   const said = lines.filter((line) => !line.startsWith('hint:')).slice(-10);
-  return new StepError('git_failed', `git ${args[0]} failed: ${said.join('\n').slice(-2000)}`);
+  const advice = ADVICE.filter(([sign]) => sign.test(stderr)).map(([, words]) => words);
+  return new StepError('git_failed', `git ${args[0]} failed: ${[...said, ...advice].join('\n').slice(-2000)}`);
 }
 
 export function gitWith(base: GitOptions, context: ProjectContext): Git {
