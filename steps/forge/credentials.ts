@@ -13,6 +13,8 @@ const GH_TIMEOUT_MS = 20_000;
 
 export function howToLogIn(forge: Forge): string {
   const host = hostOf(forge);
+  if (forge.app)
+    return `Check that the App's id and private_key in tidegate.yml belong together, and that this machine's clock is right.`;
   const place = isPublic(forge)
     ? `set ${TOKEN_VARIABLES[forge.type][0]} in the environment or in .env`
     : `give it as "token" for ${host} under "forges" in tidegate.yml`;

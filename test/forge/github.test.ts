@@ -197,4 +197,19 @@ test('an App finds its own comment again, and replaces a token that is about to 
   assert.is((await forge.written(name, issue.number, 'issue')).length, 1);
 });
 
+test("an App's key that is cut off or another's gets advice for an App", async () => {
+  const pair = () => generateKeyPairSync('rsa', { modulusLength: 2048 });
+  const pem = pair().privateKey.export({ type: 'pkcs1', format: 'pem' });
+  forge.rules.appKey = pair().publicKey;
+  const { configure, project } = await setUp(forge);
+  configure({ token: undefined, app: { id: 1, private_key: '${{ secrets.APP_KEY }}' } });
+  for (const [written, advice] of [
+    [pem, 'in double quotes'],
+    [`"${pem}"`, 'belong together'],
+  ]) {
+    project.write({ '.env': `APP_KEY=${written}` });
+    assert.match((await project.cli('doctor')).stdout, advice);
+  }
+});
+
 test.run();

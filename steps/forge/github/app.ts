@@ -1,7 +1,7 @@
 import { createAppAuth } from '@octokit/auth-app';
 import type { Octokit } from '@octokit/rest';
 import * as v from 'valibot';
-import { messageOf, type ProjectContext, type Resource, StepError } from '../../../engine/contract/index.ts';
+import { type ProjectContext, type Resource, StepError } from '../../../engine/contract/index.ts';
 import { read } from '../answers.ts';
 import { type Forge, hostOf, invalid } from '../forges.ts';
 import { transport, unless } from '../transport.ts';
@@ -17,9 +17,9 @@ const issued: Resource<{ tokens: Map<string, { token: string; expires_at: string
 async function asApp(forge: Forge, context: ProjectContext): Promise<Octokit> {
   const { id = '', private_key: privateKey = '' } = (await context.reveal(forge.app)) ?? {};
   const sign = async () => createAppAuth({ appId: String(id), privateKey })({ type: 'app' });
-  const { token } = await sign().catch((error: unknown) => {
+  const { token } = await sign().catch(() => {
     throw invalid(
-      `The App for ${hostOf(forge)} cannot sign in. Give its whole .pem as private_key. ${messageOf(error)}`,
+      `The App for ${hostOf(forge)} needs an id, and as private_key the whole text of its .pem file. In .env, put that text in double quotes.`,
     );
   });
   return octokitOver(forge, transport(forge, token, context));
