@@ -12,6 +12,8 @@ const MONTH_FOR_MINUTE = /[Hh][-:._]?MM?(?!M)|[YD][-/._]?mm|^mm[-/.]D/;
 type Wall = Date;
 type Field = 'year' | 'month' | 'day' | 'hour' | 'hour12' | 'half' | 'minute' | 'second' | 'weekday';
 type Token = { field: Field; digits?: number; names?: readonly string[] };
+/** Of a pattern: a token, or text that stands for itself. */
+type Part = Token | string;
 
 const short = (names: readonly string[]): string[] => names.map((name) => name.slice(0, 3));
 const TOKENS: Readonly<Record<string, Token>> = {
@@ -49,6 +51,23 @@ function checkPattern(pattern: string, zone: string): void {
     fault(`In ${brief(pattern)}, h counts to 12, so it needs A for AM or PM. For 24 hours, write HH.`);
   if (bare.includes('Z') && zone.toUpperCase() !== 'UTC')
     fault(`In ${brief(pattern)}, Z marks a time as UTC, and this one is in ${zone}. Leave out one of the two.`);
+}
+
+/** A pattern may come from data, so only this many are kept. */
+const KEPT_PATTERNS = 100;
+const patterns = new Map<string, Part[]>();
+
+function partsOf(pattern: string, zone: string): Part[] {
+  const key = `${zone}\n${pattern}`;
+  const known = patterns.get(key);
+  if (known) return known;
+  checkPattern(pattern, zone);
+  const parts = [...pattern.matchAll(new RegExp(`${TOKEN.source}|[^]`, 'g'))].map(
+    ([whole, literal]) => literal ?? member(TOKENS, whole) ?? whole,
+  );
+  if (patterns.size >= KEPT_PATTERNS) patterns.clear();
+  patterns.set(key, parts);
+  return parts;
 }
 
 const fieldsOf = (wall: Wall): Record<Field, number> => ({
@@ -90,22 +109,19 @@ function wallAt(ms: number, zone: string): Wall {
 }
 
 export function formatTime(time: Date, pattern: string, zone = 'UTC'): string {
-  checkPattern(pattern, zone);
+  const parts = partsOf(pattern, zone);
   const fields = fieldsOf(wallAt(time.getTime(), zone));
-  return pattern.replace(TOKEN, (text, literal?: string) => {
-    if (literal !== undefined) return literal;
-    const { field, digits = 1, names } = tokenOf(text);
-    return names?.[fields[field]] ?? String(fields[field]).padStart(digits, '0');
-  });
+  const written = ({ field, digits = 1, names }: Token): string =>
+    names?.[fields[field]] ?? String(fields[field]).padStart(digits, '0');
+  return parts.map((part) => (typeof part === 'string' ? part : written(part))).join('');
 }
 
 /** The fields that a text has by a pattern, or undefined if it does not follow it. A leading zero may be missing. */
-function readFields(text: string, pattern: string): Partial<Record<Field, number>> | undefined {
+function readFields(text: string, parts: readonly Part[]): Partial<Record<Field, number>> | undefined {
   const fields: Partial<Record<Field, number>> = {};
   let rest = text.trim().toLowerCase();
-  for (const [whole, literal] of pattern.matchAll(new RegExp(`${TOKEN.source}|([^])`, 'g'))) {
-    const token = literal === undefined ? member(TOKENS, whole) : undefined;
-    const choices = token ? token.names : [literal ?? whole];
+  for (const part of parts) {
+    const [token, choices] = typeof part === 'string' ? [undefined, [part]] : [part, part.names];
     const found = choices
       ? choices.find((choice) => choice !== '' && rest.startsWith(choice.toLowerCase()))
       : (token?.field === 'year' ? /^\d{4}/ : /^\d\d?/).exec(rest)?.[0];
@@ -118,8 +134,7 @@ function readFields(text: string, pattern: string): Partial<Record<Field, number
 
 /** Reads a time as `formatTime` would write it. */
 export function parseTime(text: string, pattern: string, zone = 'UTC'): Date {
-  checkPattern(pattern, zone);
-  const fields = readFields(text, pattern);
+  const fields = readFields(text, partsOf(pattern, zone));
   const wall = wallOf(fields ?? {});
   const actual: Record<string, number> = fieldsOf(wall);
   // 30 February has rolled over into March by now.
