@@ -64,15 +64,15 @@ function locator(projectDir: string): Locate {
 }
 
 /** Throws the command that installs them, if any is missing. */
-export function requirePackages(projectDir: string): void {
-  PACKAGES.forEach(locator(projectDir));
+export function requirePackages(projectDir: string): Locate {
+  const locate = locator(projectDir);
+  PACKAGES.forEach(locate);
+  return locate;
 }
 
 export async function openGateway(runtime: Runtime) {
   const settings = await runtime.secrets.reveal(sectionOf(runtime.config, temporal));
-  const locate = locator(runtime.project.projectDir);
-  // Missing packages are reported before anything else is tried.
-  locate('client');
+  const locate = requirePackages(runtime.project.projectDir);
   const access = { locate, settings, options: connectionOf(settings) };
   // One that stands in the config itself is no less secret.
   if (access.options.apiKey) runtime.secrets.add('temporal.api_key', access.options.apiKey);
