@@ -1,8 +1,6 @@
-import { isWrite } from '../contract/step.ts';
 import { toText } from '../expression/runtime/kinds.ts';
 import { questionsOf } from '../run/durable/steering.ts';
 import type { RunError } from '../run/interpreter/host.ts';
-import { FINALLY } from '../run/interpreter/paths.ts';
 import type { RunRow, Status } from '../store/runs.ts';
 import { errorOf, type Store } from '../store/store.ts';
 import { isObject, type JsonObject } from '../values/json.ts';
@@ -34,19 +32,19 @@ export function describeError({ step, file, line, code, message }: RunError): st
 }
 
 /** The option without which `resume` would refuse, or fail again at once. */
-function startingPoint(store: Store, run: RunRow, { code, step }: RunError): string {
+async function startingPoint(store: Store, run: RunRow, { code, step }: RunError): Promise<string> {
   if (code === 'exhausted') return ` --from ${step}`;
-  const isCleanup = (path: string): boolean => path.startsWith(`${FINALLY}/`);
-  if (isCleanup(step) || store.plan(run.plan).main.finally.length === 0) return '';
-  const entries = store.entries(run).all();
-  return entries.some(({ path, effect }) => isCleanup(path) && isWrite(effect)) ? ' --from STEP' : '';
+  const plan = store.plan(run.plan);
+  if ([plan.main, ...Object.values(plan.called)].every((workflow) => workflow.finally.length === 0)) return '';
+  const { needsStartingPoint } = await import('../run/durable/rewind.ts');
+  return needsStartingPoint({ entries: store.entries(run).all(), plan }) ? ' --from STEP' : '';
 }
 
 /** Why a run is where it is, and the command that takes it further. */
-export function nextSteps(invocation: Invocation, store: Store, run: RunRow): string[] {
+export async function nextSteps(invocation: Invocation, store: Store, run: RunRow): Promise<string[]> {
   const error = errorOf(run);
   if (error) {
-    const resume = `Resume it with: ${invocation.again(`resume ${run.id}${startingPoint(store, run, error)}`)}`;
+    const resume = `Resume it with: ${invocation.again(`resume ${run.id}${await startingPoint(store, run, error)}`)}`;
     return [
       describeError(error),
       ...(error.code === 'skipped' ? [] : [resume, 'After an edit to the workflow, add --reload.']),

@@ -58,7 +58,7 @@ export async function runs(invocation: Invocation): Promise<number> {
   return EXIT.succeeded;
 }
 
-function printRun(invocation: Invocation, store: Store, run: RunRow): void {
+async function printRun(invocation: Invocation, store: Store, run: RunRow): Promise<void> {
   const inputs = JSON.stringify(store.shownInputs(run));
   const facts = [
     ['Run', run.id],
@@ -88,17 +88,17 @@ function printRun(invocation: Invocation, store: Store, run: RunRow): void {
   const next =
     run.ended_at === null && isAbandoned(run)
       ? [`Resume it with: ${invocation.again(`resume ${run.id}`)}`]
-      : nextSteps(invocation, store, run);
+      : await nextSteps(invocation, store, run);
   print(next.length > 0 ? `\n${next.join('\n')}` : '');
   printOutputs(store.summary(run).outputs, true);
 }
 
 export async function show(invocation: Invocation): Promise<number> {
   const { run, stateDir } = await findRun(invocation);
-  await withStore(stateDir, (store) => {
+  await withStore(stateDir, async (store) => {
     const steps = () => ({ steps: store.entries(run).all({ outputs: true }).filter(isShown).map(viewOf) });
     if (invocation.flag('json')) printJson({ ...store.summary(run), ...(invocation.flag('steps') && steps()) });
-    else printRun(invocation, store, run);
+    else await printRun(invocation, store, run);
   });
   return EXIT.succeeded;
 }

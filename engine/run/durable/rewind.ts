@@ -52,8 +52,8 @@ function formerAttempts(entries: readonly Entry[]): (path: string) => boolean {
   return (path) => last.size > 0 && enclosing(path).some((group) => attemptAt(path, group) < (last.get(group) ?? 0));
 }
 
-/** The entries that a person's resume forgets, so that their steps run again. */
-export function entriesToForget(rewind: Rewind): Entry[] {
+/** What a resume would forget, and the first write of a `finally` among it. */
+function survey(rewind: Rewind): { forgotten: Entry[]; written?: Entry } {
   const { entries, plan, former, from } = rewind;
   const order = new PlanOrder(plan);
   const formerOrder = former && new PlanOrder(former);
@@ -82,12 +82,20 @@ export function entriesToForget(rewind: Rewind): Entry[] {
   const cleanups = new Set([...endings, ...(former ? [''] : [])].map((path) => under(path, FINALLY)));
   const ofCleanup = entries.filter(({ path }) => enclosing(path).some((outer) => cleanups.has(outer)));
   const written = ofCleanup.find(({ effect, kind }) => kind === 'step' && isWrite(effect));
-  if (written && from === undefined) {
-    const advice = `Say where to start again with --from STEP, such as --from ${plan.main.steps[0]?.key} for the whole workflow.`;
+  return { forgotten: [...new Set([...forgotten, ...ofCleanup])], written };
+}
+
+export const needsStartingPoint = (rewind: Rewind): boolean => survey(rewind).written !== undefined;
+
+/** The entries that a person's resume forgets, so that their steps run again. */
+export function entriesToForget(rewind: Rewind): Entry[] {
+  const { forgotten, written } = survey(rewind);
+  if (written && rewind.from === undefined) {
+    const advice = `Say where to start again with --from STEP, such as --from ${rewind.plan.main.steps[0]?.key} for the whole workflow.`;
     throw new Refusal(
       'conflict',
       `The run's finally has already written something (${written.path}), which may have undone earlier steps. ${advice}`,
     );
   }
-  return [...new Set([...forgotten, ...ofCleanup])];
+  return forgotten;
 }
