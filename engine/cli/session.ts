@@ -6,9 +6,10 @@ import type { Engine } from '../run/durable/engine.ts';
 import { answerRun, cancelRun, questionsOf } from '../run/durable/steering.ts';
 import { fieldsSchema } from '../schema/navigate.ts';
 import type { RunRow } from '../store/runs.ts';
+import { withdrawGrace } from '../system/process-tree.ts';
 import { messageOf, Refusal } from '../values/errors.ts';
 import type { JsonObject } from '../values/json.ts';
-import type { Invocation } from './invocation.ts';
+import { EXIT, type Invocation } from './invocation.ts';
 import { elapsed, isTerminal, paint, plain, printJson, say } from './output.ts';
 import { startProgress } from './progress.ts';
 import { exitCodeOf, nextSteps, printOutputs } from './result.ts';
@@ -16,8 +17,10 @@ import { exitCodeOf, nextSteps, printOutputs } from './result.ts';
 const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
 /** A terminal and a wrapper such as npm may both pass on the same Ctrl-C. */
 const ECHO_MS = 300;
+/** After a third Ctrl-C, the processes have this long to die and the run to be recorded. */
+const LAST_WAIT_MS = 500;
 
-export const canAsk = (invocation: Invocation): boolean =>
+const canAsk = (invocation: Invocation): boolean =>
   process.stdin.isTTY === true && isTerminal('stderr') && !invocation.flag('json');
 
 /** Asks a terminal for the required values that are missing, unless one may only have been misspelt. */
@@ -58,7 +61,9 @@ async function watch(invocation: Invocation, engine: Engine, run: RunRow): Promi
     if (earlier === 0) progress.notice?.('Cancelling. Press Ctrl-C again to cut "finally" short.');
     for (const id of new Set([run.id, ...engine.executions.keys()])) cancelRun(engine, id).catch(() => {});
     if (earlier > 0) for (const execution of engine.executions.values()) execution.abortCleanup();
-    if (earlier > 1) process.exit(1);
+    if (earlier < 2) return;
+    withdrawGrace();
+    setTimeout(() => process.exit(EXIT.failed), LAST_WAIT_MS).unref();
   };
   return onSignals(interrupt, () => attend(engine, run, progress)).finally(() => progress.close());
 }
@@ -67,9 +72,10 @@ async function watch(invocation: Invocation, engine: Engine, run: RunRow): Promi
 async function askInTerminal(invocation: Invocation, engine: Engine, run: RunRow): Promise<RunRow | undefined> {
   const [question] = questionsOf(engine.store, run);
   if (!question || !canAsk(invocation)) return undefined;
-  const { ask, askForMissing } = await import('./prompt.ts');
+  const { ask } = await import('./prompt.ts');
   say(`\n${plain(question.message)}`);
-  const reply = (await ask('Approve? [y]es, [n]o, or Enter to decide later: '))?.trim().toLowerCase() ?? '';
+  const [typed = ''] = await ask([{ prompt: 'Approve? [y]es, [n]o, or Enter to decide later: ' }]);
+  const reply = typed.trim().toLowerCase();
   if (!/^(y|yes|n|no)$/.test(reply)) return undefined;
   const who = { by: whoDecides(invocation), step: question.step };
   try {
@@ -77,7 +83,7 @@ async function askInTerminal(invocation: Invocation, engine: Engine, run: RunRow
     return await answerRun(engine, run.id, {
       ...who,
       decision: 'approved',
-      fields: await askForMissing(fieldsSchema(question.fields), {}),
+      fields: await completed(invocation, fieldsSchema(question.fields), {}),
     });
   } catch (error) {
     if (!(error instanceof Refusal)) throw error;
@@ -96,7 +102,7 @@ export async function seeThrough(invocation: Invocation, engine: Engine, first: 
   const style = run.status === 'succeeded' ? 'green' : run.ended_at === null ? 'yellow' : 'red';
   const headline = `Run ${run.id} ${run.ended_at === null ? 'is ' : ''}${paint(style, run.status)}${run.ended_at === null ? '' : ` after ${elapsed(performance.now() - start)}`}.`;
   if (!invocation.flag('quiet') || run.status !== 'succeeded')
-    say([headline, ...nextSteps(invocation, engine.store, run)].join('\n'));
+    say([headline, ...(await nextSteps(invocation, engine.store, run))].join('\n'));
   if (invocation.flag('json')) printJson(summary);
   else printOutputs(summary.outputs);
   await doChores(engine, run, say).catch((error) => say(messageOf(error)));

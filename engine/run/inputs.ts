@@ -4,7 +4,7 @@ import { explain, summarize } from '../schema/explain.ts';
 import { asSchema, optionsOf, typesOf } from '../schema/navigate.ts';
 import { Refusal } from '../values/errors.ts';
 import { isObject, type Json, type JsonObject, mapValues, member, parseExact } from '../values/json.ts';
-import { maskOf, passwordsIn, withoutPasswords } from '../values/passwords.ts';
+import { maskOf, passwordNames, passwordsIn, withoutPasswords } from '../values/passwords.ts';
 import type { Runtime } from './runtime.ts';
 
 function acceptsText(schema: Schema, text: string): boolean {
@@ -38,6 +38,7 @@ export async function admitValues(runtime: Runtime, given: Json, schema: Schema,
   const fields = schema.properties ?? {};
   const copy = runtime.secrets.parseMasked(JSON.stringify(given)) as JsonObject;
   const values = mapValues(copy, (value, name) => converted(value, asSchema(member(fields, name))));
+  for (const name of passwordNames(schema)) if (values[name] === '') delete values[name];
   for (const [name, password] of Object.entries(passwordsIn(given, schema))) {
     if (password === maskOf(name))
       throw new Refusal('invalid', `"${name}" is only the mask of a password. Give the password again.`);

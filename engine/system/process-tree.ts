@@ -3,8 +3,13 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { linuxStatus } from './alive.ts';
 import { pause } from './timer.ts';
 
-const TERM_GRACE_MS = 2000;
 const KILL_GRACE_MS = 2000;
+let termGraceMs = 2000;
+
+/** From now on, processes are ended by force at once. */
+export function withdrawGrace(): void {
+  termGraceMs = 0;
+}
 
 interface Member {
   pid: number;
@@ -61,19 +66,21 @@ export async function endProcesses(markers: readonly string[], leaders: readonly
   const variables = markers.map(markerVariable);
   const isMarked = (environment: string): boolean => variables.some((variable) => environment.includes(variable));
   const groups = new Set(leaders);
-  const asked = new Set<number>();
   const start = performance.now();
-  for (let wait = 2; ; wait = Math.min(wait * 2, 100)) {
+  let forcedAt: number | undefined;
+  for (let round = 0; ; round++) {
     const found = (process.platform === 'linux' ? linuxMembers : bsdMembers)(isMarked, groups);
     const members = found.filter(({ pid }) => pid !== process.pid);
-    if (members.length === 0 || performance.now() - start >= TERM_GRACE_MS + KILL_GRACE_MS) return members;
-    const force = performance.now() - start >= TERM_GRACE_MS;
-    // Leaders go first, or a shell could see its child die and start its next command.
-    for (const { pid, group } of members.sort((a, b) => Number(b.pid === b.group) - Number(a.pid === a.group))) {
-      if (pid === group) groups.add(group);
-      if (force || !asked.has(pid)) send(pid, force ? 'SIGKILL' : 'SIGTERM');
-      asked.add(pid);
-    }
-    await pause(wait);
+    const now = performance.now();
+    if (members.length === 0 || now - (forcedAt ?? now) >= KILL_GRACE_MS) return members;
+    for (const { pid, group } of members) if (pid === group) groups.add(group);
+    if (now - start >= termGraceMs) forcedAt ??= now;
+    // A group gets its signal in one go, or a shell could see its child die and start its next command.
+    const ownGroup = found.find(({ pid }) => pid === process.pid)?.group;
+    const isWhole = (group: number): boolean => groups.has(group) && group !== ownGroup && group > 1;
+    const targets = new Set(members.map(({ pid, group }) => (isWhole(group) ? -group : pid)));
+    // SIGTERM is sent once: what a process starts in answer to it is its clean-up.
+    if (round === 0 || forcedAt) for (const target of targets) send(target, forcedAt ? 'SIGKILL' : 'SIGTERM');
+    await pause(Math.min(2 * 2 ** round, 100));
   }
 }

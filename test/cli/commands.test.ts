@@ -6,6 +6,15 @@ import * as assert from 'uvu/assert';
 import { parse } from 'yaml';
 import { CLI, ROOT, Started, TestProject, until, workflow } from '../support/project.ts';
 
+function inTerminal(project: TestProject) {
+  const pty = 'import pty, sys; pty.spawn(["sh", "-c", \'stty cols 100 rows 30; exec "$@"\', "sh"] + sys.argv[1:])';
+  return new Started('python3', ['-c', pty, process.execPath, CLI, 'run', 'w'], {
+    cwd: project.dir,
+    env: { ...project.env, NO_COLOR: '1' },
+    stdio: 'pipe',
+  });
+}
+
 test('init gives a project that checks, tests and runs, and replaces nothing', async () => {
   const project = new TestProject({ '.gitignore': 'dist', 'tidegate.yml': 'vars: { mine: 1 }' });
   await project.cli('init');
@@ -92,14 +101,9 @@ test('a terminal is asked for a missing input and an approval, and gets the step
       - { id: all, each: "\${{ range(inputs.n) }}", shell: sleep 0.5 }
       - approval: Ship?
   `);
-  const pty = 'import pty, sys; pty.spawn(["sh", "-c", \'stty cols 100 rows 30; exec "$@"\', "sh"] + sys.argv[1:])';
-  const terminal = new Started('python3', ['-c', pty, process.execPath, CLI, 'run', 'w'], {
-    cwd: project.dir,
-    env: { ...project.env, NO_COLOR: '1' },
-    stdio: 'pipe',
-  });
+  const terminal = inTerminal(project);
   for (const [prompt, reply] of [
-    ['How many.', '2\r'],
+    ['How many;', '2\r'],
     ['Approve?', 'y\r'],
   ]) {
     await until(() => terminal.stdout.includes(prompt), prompt);
@@ -108,6 +112,20 @@ test('a terminal is asked for a missing input and an approval, and gets the step
   await until(() => terminal.stdout.includes('succeeded'));
   for (const part of [/● all/, /✓ all +shell +\S+s\r\n {2}✓ 0 +\S+s\r\n {2}✓ 1/]) assert.match(terminal.stdout, part);
   await terminal.kill();
+});
+
+test('pasted lines answer one question each, and a password among them is not echoed', async () => {
+  const project = workflow(`
+    inputs: { user: { type: string }, pass: { type: string, format: password } }
+    steps: [{ file.write: { path: got, text: "\${{ inputs.user }} \${{ inputs.pass }}" } }]
+  `);
+  const terminal = inTerminal(project);
+  await until(() => terminal.stdout.includes('user (text)'));
+  terminal.child.stdin.write('ann\rhunter2\r');
+  await until(() => terminal.stdout.includes('succeeded'));
+  assert.equal([project.read('got'), terminal.stdout.includes('hunter2')], ['ann hunter2', false]);
+  await terminal.kill();
+  assert.match((await project.cli('run', 'w', 'user=ann', 'pass=')).stderr, /pass.*required|needs.*pass|missing/);
 });
 
 test("a user's step is checked and typed like ours", async () => {
@@ -154,6 +172,9 @@ test('after a rollback, the hint on resuming asks for a step', async () => {
     (await workflow(`steps: [{ fail: no }]\nfinally: [${cleanup}]`).cli('run', 'w')).stderr;
   assert.match(await hint('{ file.write: { path: undone, text: x } }'), /Resume it with: .* --from STEP\n/);
   assert.not.match(await hint('{ log: bye }'), '--from');
+  const inner = 'steps: [{ fail: no }]\nfinally: [{ file.write: { path: undone, text: x } }]';
+  const calling = workflow('steps: [{ call: { workflow: inner } }]', { 'workflows/inner.yml': inner });
+  assert.match((await calling.cli('run', 'w')).stderr, '--from STEP');
 });
 
 test.run();

@@ -1,8 +1,9 @@
 import { chmodSync } from 'node:fs';
+import { setTimeout as delay } from 'node:timers/promises';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { isAlive } from '../../engine/system/alive.ts';
-import { workflow } from '../support/project.ts';
+import { until, workflow } from '../support/project.ts';
 
 test('outside text arrives unchanged through argv, env and stdin', async () => {
   const title = 'it\'s `id` $(touch pwned) "q"\n${{ 1 }} \\ é';
@@ -114,6 +115,25 @@ test('NUL and unpaired characters survive the store', async () => {
     [(await project.json('approve', 'last')).outputs.v, (await project.cli('logs', 'last', 'a')).stdout],
     ['a\0b', 'a\0b\n'],
   );
+});
+
+test('what a command starts on SIGTERM may finish within the grace', async () => {
+  const project = workflow(`
+    steps: [{ shell: 'trap "sleep 0.3 && touch tidied; exit" TERM; touch started; sleep 60 & wait' }]
+  `);
+  const running = project.start('run', 'w');
+  await until(() => project.has('started'));
+  await running.kill('SIGINT');
+  assert.ok(project.has('tidied'));
+});
+
+test('a third Ctrl-C leaves no process behind', async () => {
+  const project = workflow(`steps: [{ shell: 'trap "" TERM; echo $$ > pid; sleep 60' }]`);
+  const running = project.start('run', 'w');
+  const pid = await until(() => Number(project.read('pid')));
+  for (const _ of [1, 2, 3]) await Promise.race([running.kill('SIGINT'), delay(400)]);
+  await running.done;
+  assert.is(isAlive(pid), false);
 });
 
 test.run();
