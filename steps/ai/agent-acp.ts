@@ -10,23 +10,16 @@ import { type LineLog, lineLog } from './lines.ts';
 
 /** How long an agent has to wind down after `session/cancel`, before its processes are ended. */
 const CANCEL_GRACE_MS = 300;
+/** Some agents end their turn at a refusal, and wait to be told what to do instead. */
+const GO_ON = 'That call was refused, since it reaches outside your working folder. Go on with the task without it.';
+const MOST_TURNS = 4;
 
 /** The protocol has this field only in draft, so the SDK's types lack it. */
 const withUsage = v.object({ usage: v.object({ totalTokens: v.number() }) });
 
 /** Nobody is there to ask. A call is allowed this once, unless it names a file outside the folder. */
-function permit(
-  { toolCall, options }: acp.RequestPermissionRequest,
-  cwd: string,
-  log: LineLog,
-): acp.RequestPermissionResponse {
-  const outside = toolCall.locations?.find(({ path }) =>
-    /^(\.\.([\\/]|$)|\w:)/.test(relative(cwd, resolve(cwd, path))),
-  );
-  if (outside) log.write(`Refused, since ${outside.path} is outside the folder.\n`);
-  const choice = options.find(({ kind }) => kind === (outside ? 'reject_once' : 'allow_once'));
-  return { outcome: choice ? { outcome: 'selected', optionId: choice.optionId } : { outcome: 'cancelled' } };
-}
+const outsidePath = ({ toolCall }: acp.RequestPermissionRequest, cwd: string): string | undefined =>
+  toolCall.locations?.find(({ path }) => /^(\.\.([\\/]|$)|\w:)/.test(relative(cwd, resolve(cwd, path))))?.path;
 
 async function converse(
   task: string,
@@ -46,26 +39,41 @@ async function converse(
       said.push('');
       log.flush();
       log.write(`> ${update.title}\n`);
-    } else if (update.sessionUpdate === 'usage_update') meter.inContext(update.used);
+    }
+    meter.follow(update);
+  };
+  let isRefused = false;
+  const answerRequest = (request: acp.RequestPermissionRequest): acp.RequestPermissionResponse => {
+    const outside = outsidePath(request, cwd);
+    if (outside) log.write(`Refused, since ${outside} is outside the folder.\n`);
+    isRefused ||= outside !== undefined;
+    const choice = request.options.find(({ kind }) => kind === (outside ? 'reject_once' : 'allow_once'));
+    return { outcome: choice ? { outcome: 'selected', optionId: choice.optionId } : { outcome: 'cancelled' } };
   };
   const stopReason = await acp
     .client({ name: 'tidegate' })
-    .onRequest(client.session.requestPermission, ({ params }) => permit(params, cwd, log))
+    .onRequest(client.session.requestPermission, ({ params }) => answerRequest(params))
     .onNotification(client.session.update, ({ params }) => follow(params.update))
     .connectWith(stream, async (peer) => {
       await peer.request(agent.initialize, { protocolVersion: acp.PROTOCOL_VERSION, clientCapabilities: {} });
       const { sessionId } = await peer.request(agent.session.new, { cwd, mcpServers: [] });
       signal.addEventListener('abort', () => peer.notify(agent.session.cancel, { sessionId }).catch(() => {}));
-      const answer = await peer.request(agent.session.prompt, { sessionId, prompt: [{ type: 'text', text: task }] });
-      if (v.is(withUsage, answer)) meter.total(answer.usage.totalTokens);
-      return answer.stopReason;
+      for (let turn = 0; turn < MOST_TURNS; turn++) {
+        isRefused = false;
+        const text = turn === 0 ? task : GO_ON;
+        const answer = await peer.request(agent.session.prompt, { sessionId, prompt: [{ type: 'text', text }] });
+        if (v.is(withUsage, answer)) meter.total(answer.usage.totalTokens);
+        if (answer.stopReason !== 'end_turn' || !isRefused || said.at(-1)?.trim()) return answer.stopReason;
+        signal.throwIfAborted();
+      }
+      return 'it keeps reaching outside its folder';
     });
   return { stopReason, text: said.findLast((text) => text.trim() !== '') ?? '' };
 }
 
 export async function runAcpAgent(task: string, launch: AgentLaunch, context: StepContext): Promise<string> {
   const { command, cwd, env } = launch;
-  const meter = meterFor(context);
+  const meter = meterFor(task, context);
   const signal = AbortSignal.any([launch.signal, meter.spent]);
   const { child, close } = await context.spawn(command, { cwd, env });
   const [messages, errors] = [lineLog(context), lineLog(context)];

@@ -31,10 +31,16 @@ export async function programOf(context: ProjectContext): Promise<{ command: str
   };
 }
 
-/** The key travels with its address, so that the agent sends it nowhere else. An agent may have a login of its own. */
+const isDsh = (command: string[]): boolean => command.some((word) => /(^|[\\/])dsh([\\/.@]|$)/.test(word));
+
+/**
+ * The key travels with its address, but only DSH is known to heed that: opencode would send another endpoint's key to
+ * DeepSeek. An agent may have a login of its own.
+ */
 async function modelVariables(context: StepContext): Promise<Record<string, string>> {
   try {
-    const { url, key } = await endpointOf(context);
+    const { url, key, isChosen } = await endpointOf(context);
+    if (isChosen && !isDsh((await programOf(context)).command)) return {};
     return key ? { [KEY_NAME]: key, DEEPSEEK_BASE_URL: url } : {};
   } catch (error) {
     if (codeOf(error) === 'missing_secret') return {};

@@ -10,6 +10,7 @@ import {
 } from '../../engine/contract/index.ts';
 import { modelSection } from './config.ts';
 import { type Endpoint, endpointOf, NO_KEY } from './endpoint.ts';
+import { guessTokens } from './tokens.ts';
 
 type Body = OpenAI.ChatCompletionCreateParamsNonStreaming;
 
@@ -85,10 +86,9 @@ function replyOf(body: string, request: ModelRequest): ModelReply {
   }
   const text = typeof choice.message?.content === 'string' ? choice.message.content : '';
   // An endpoint that reports no usage must not escape the budget.
-  const guess = (texts: string[]): number => Math.ceil(texts.join('').length / 4);
   const usage = {
-    input: parsed?.usage?.prompt_tokens ?? guess([request.system, ...request.messages.map((one) => one.text)]),
-    output: parsed?.usage?.completion_tokens ?? guess([text]),
+    input: parsed?.usage?.prompt_tokens ?? guessTokens([request.system, ...request.messages.map((one) => one.text)]),
+    output: parsed?.usage?.completion_tokens ?? guessTokens([text]),
   };
   const finish = choice.finish_reason ?? 'unknown';
   return { text, finish: COMPLETE.includes(finish) ? 'stop' : finish, usage };

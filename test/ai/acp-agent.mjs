@@ -8,10 +8,13 @@ import * as acp from '@agentclientprotocol/sdk';
 const { agent, client } = acp.methods;
 const options = ['allow_always', 'allow_once', 'reject_once'].map((kind) => ({ kind, name: kind, optionId: kind }));
 
+let task;
+
 async function prompt({ params: { sessionId, prompt }, client: peer }) {
   const update = (update) => peer.notify(client.session.update, { sessionId, update });
   const say = (text) => update({ sessionUpdate: 'agent_message_chunk', content: { type: 'text', text } });
-  const [word] = prompt[0].text.split(/\s/);
+  task ??= prompt[0].text;
+  const [word] = task.split(/\s/);
   if (word === 'refuse') return { stopReason: 'refusal' };
   const fill = (used) => update({ sessionUpdate: 'usage_update', used, size: 100_000 });
   if (word === 'spend') {
@@ -21,6 +24,18 @@ async function prompt({ params: { sessionId, prompt }, client: peer }) {
   if (word === 'loop') {
     for (const used of [500, 500, 900, 200, 400]) await fill(used);
     return new Promise(() => {});
+  }
+  if (word === 'silent') {
+    const content = [{ type: 'content', content: { type: 'text', text: 'four'.repeat(100) } }];
+    for (const toolCallId of 'abcdef') {
+      await update({ sessionUpdate: 'tool_call', toolCallId, title: 'Read' });
+      await update({ sessionUpdate: 'tool_call_update', toolCallId, status: 'completed', content });
+    }
+    return { stopReason: 'end_turn', usage: { totalTokens: 600 } };
+  }
+  if (word === 'halt' && prompt[0].text !== task) {
+    await say('Done without it.');
+    return { stopReason: 'end_turn' };
   }
   if (word === 'crash') {
     console.error('Out of memory');
@@ -41,6 +56,7 @@ async function prompt({ params: { sessionId, prompt }, client: peer }) {
     if (outcome.optionId === 'allow_once') writeFileSync(path, prompt[0].text);
     answers.push(outcome.optionId);
   }
+  if (word === 'halt' || word === 'insist') return { stopReason: 'end_turn' };
   for (const piece of `${answers.join()} with ${process.env.DEEPSEEK_API_KEY}`) await say(piece);
   return { stopReason: 'end_turn' };
 }

@@ -86,6 +86,26 @@ test('an ACP agent that refuses fails the step', async () => {
   assert.match((await setUp('acp').run('w', 'task=refuse')).error.message, 'stopped early (refusal)');
 });
 
+test('an ACP agent that halts at a refused call is told to go on, and fails if it keeps halting', async () => {
+  const project = setUp('acp');
+  assert.is((await project.run('w', 'task=halt')).outputs.text, 'Done without it.');
+  assert.match((await project.run('w', 'task=insist')).error?.message, 'keeps reaching outside');
+});
+
+test("another endpoint's key goes to DSH, and to no agent that might take it for DeepSeek's", async () => {
+  const project = setUp('command');
+  const model = { base_url: 'http://127.0.0.1:2', api_key: 'the-key-of-another' };
+  for (const [script, key] of [
+    ['agent.mjs', undefined],
+    ['dsh/bin.mjs', model.api_key],
+  ]) {
+    const agent = { command: [process.execPath, `../${script}`] };
+    project.write({ [script]: COMMAND, 'tidegate.yml': JSON.stringify({ model, agent }) });
+    await project.run('w', 'task=Go');
+    assert.is(JSON.parse(project.read('work/seen.json')).env.DEEPSEEK_API_KEY, key);
+  }
+});
+
 function budgeted(...tasks: string[]) {
   const project = setUp('acp', { timeout: '40s' });
   const steps = tasks.map((prompt) => ({ 'ai.agent': { prompt, cwd: 'work' } }));
@@ -100,6 +120,10 @@ test('the tokens that an ACP agent reports count once against the budget', async
 test('an ACP agent is stopped in the middle of its task when the budget is spent', async () => {
   const { error } = await budgeted('loop');
   assert.equal([error.code, error.message.includes('used 1100 tokens')], ['budget', true]);
+});
+
+test('the requests of an ACP agent that reports only its last one are counted from its calls', async () => {
+  assert.is((await budgeted('silent')).error?.code, 'budget');
 });
 
 for (const kind of ['command', 'acp'] as const) {

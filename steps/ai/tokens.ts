@@ -1,0 +1,2 @@
+/** For where nobody reports a count. */
+export const guessTokens = (texts: readonly string[]): number => Math.ceil(texts.join('').length / 4);
