@@ -1,30 +1,11 @@
-import { cpSync, symlinkSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
-import { bundleForNode } from '../../scripts/bundle.ts';
 import { html, site } from '../browser/support.ts';
-import { ROOT, Started, scratch, until, workflow } from '../support/project.ts';
-import { TOKEN } from '../support/server.ts';
+import { until, workflow } from '../support/project.ts';
+import { serve, TOKEN } from '../support/server.ts';
 import { browser, visitor } from './support.ts';
 
 test.after(() => browser.close());
-
-/** A program that calls `startServer`, in a copy of `dist`, where the engine looks for its files. */
-async function host(origin: string): Promise<string> {
-  const dir = scratch();
-  cpSync(join(ROOT, 'dist'), join(dir, 'dist'), { recursive: true });
-  symlinkSync(join(ROOT, 'node_modules'), join(dir, 'node_modules'), 'junction');
-  const source = (file: string) => JSON.stringify(join(ROOT, 'engine', file));
-  writeFileSync(
-    join(dir, 'host.mjs'),
-    `import { Project } from ${source('project/project.ts')};
-    import { startServer } from ${source('server/server.ts')};
-    startServer(new Project('.'), { port: 0, write() {}, frameOrigins: ['${origin}'] }).then(({ url }) => console.log(url));`,
-  );
-  await bundleForNode({ host: join(dir, 'host.mjs') }, join(dir, 'dist'), { version: '0', id: '0' });
-  return join(dir, 'dist', 'host.cjs');
-}
 
 test('only a named origin can frame the console, theme it and open its views', async () => {
   let url = '';
@@ -39,12 +20,9 @@ test('only a named origin can frame the console, theme it and open its views', a
         ),
     });
   const [named, other] = [await parent(), await parent()];
-  const project = workflow('steps: [{ log: x }]', {}, { TIDEGATE_TOKEN: TOKEN });
-  const server = new Started(process.execPath, [await host(named.url)], { cwd: project.dir, env: project.env });
-  url = await until(() => {
-    assert.is(server.child.exitCode, null, server.stderr);
-    return /(\S+)\n/.exec(server.stdout)?.[1];
-  });
+  const project = workflow('steps: [{ log: x }]', { '.env': `TIDEGATE_FRAME_ORIGINS="${named.url}/, *"` });
+  const server = await serve(project);
+  url = server.url;
   const { page, problems } = await visitor();
   await page.goto(named.url);
   const frame = page.frameLocator('iframe');
@@ -58,7 +36,8 @@ test('only a named origin can frame the console, theme it and open its views', a
 
   await page.goto(other.url);
   await until(() => problems.some((problem) => problem.includes('frame-ancestors')));
-  await server.kill();
+  assert.match(server.process.stderr, 'TIDEGATE_FRAME_ORIGINS takes origins');
+  await server.stop();
 });
 
 test.run();
