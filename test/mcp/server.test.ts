@@ -187,13 +187,25 @@ test("an approval goes to the client's dialog, where only a plain yes approves",
   const approved = await answered({ action: 'accept', content: { approve: true, count: 2, tags: '["a"]' } });
   assert.equal(approved.outputs, { by: 'the user of test (MCP)', fields: { count: 2, tags: ['a'] } });
   assert.equal([form.message, form.requestedSchema.required], ['gate asks: Ship it?', ['approve', 'count']]);
-  assert.is((await answered({ action: 'accept', content: { approve: false, count: 2 } })).error.code, 'rejected');
+  assert.is((await answered({ action: 'accept', content: { approve: false } })).error.code, 'rejected');
   assert.is((await answered({ action: 'decline' })).error.code, 'rejected');
   for (const unclear of [{ action: 'cancel' }, { action: 'accept' }, { action: 'accept', content: {} }])
     assert.is((await answered(unclear)).status, 'waiting');
   await reconfigure('mcp: { elicit: false }');
   assert.is((await answered({ action: 'decline' })).status, 'waiting');
   await reconfigure('mcp: {}');
+});
+
+test('a dialog comes again with the mistake in its answer, and an empty field takes its default', async () => {
+  const messages: string[] = [];
+  const asked = await withDialog(({ params }) => ({
+    action: 'accept',
+    content: { approve: true, count: 2, tags: messages.push(params.message) === 1 ? 'a, b' : '' },
+  }));
+  assert.equal((await call(asked, 'gate')).data.outputs.fields, { count: 2, tags: [] });
+  assert.match(messages[1], /not taken.*"tags".*Ship it/s);
+  const stubborn = await withDialog(() => ({ action: 'accept', content: { approve: true } }));
+  assert.is((await call(stubborn, 'gate')).data.status, 'waiting');
 });
 
 test('an answer from elsewhere ends the wait on a dialog', async () => {
