@@ -6,6 +6,7 @@ import { parseDotenv } from '../../engine/run/dotenv.ts';
 import { executable } from '../browser/support.ts';
 import { dedent, TestProject, workflow } from '../support/project.ts';
 import { serve, type TestServer } from '../support/server.ts';
+import { must } from '../support/tools.ts';
 import { chatSite, projectFor } from '../web-ai/chat.ts';
 import { browser, signedIn } from './support.ts';
 
@@ -139,6 +140,19 @@ test('a secret is written once, in private, and never comes back', async () => {
   assert.is((await server.api('POST', '/hooks/w', {}, { authorization: `Bearer ${value}` })).status, 202);
   const told = [await page.content(), await server.get('/api/secrets'), await server.get('/api/config'), server.log];
   assert.not.match(JSON.stringify(told), '#secret');
+  await server.stop();
+});
+
+test('a secret never goes where git would commit it', async () => {
+  const project = new TestProject({ '.env': 'PORT=3000' });
+  const git = (...args: string[]) => must('git', args, { cwd: project.dir });
+  git('init', '-q');
+  git('add', '.env');
+  const server = await serve(project);
+  const set = () => server.api('PUT', '/api/secrets/MINE', { value: 'a-secret-value' });
+  assert.equal([(await set()).status, project.lines('.env')], [409, ['PORT=3000']]);
+  git('rm', '-q', '--cached', '.env');
+  assert.equal([(await set()).status, project.lines('.gitignore')], [200, ['.env']]);
   await server.stop();
 });
 

@@ -1,6 +1,7 @@
-import { appendFileSync, existsSync } from 'node:fs';
+import { appendFileSync } from 'node:fs';
 import { join } from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
+import type { ProjectContext } from '../../contract/context.ts';
 import { decodeText } from '../../contract/text.ts';
 import { parseDotenv } from '../../run/dotenv.ts';
 import { jsonBody } from '../../server/http/body.ts';
@@ -38,8 +39,15 @@ function withEntry(text: string, name: string, value: string | undefined): strin
   throw new Refusal('invalid', `.env cannot hold this value exactly. Set ${name} in the environment instead.`);
 }
 
-/** A file of secrets that the person did not make themselves must not be committed unnoticed. */
-function keepOutOfGit(projectDir: string): void {
+/** A secret must not be committed unnoticed. */
+async function keepOutOfGit({ projectDir, exec }: ProjectContext, name: string): Promise<void> {
+  const listing = ['git', '-c', 'core.fsmonitor=false', 'ls-files', '--', '.env'];
+  // Without git, nothing is tracked.
+  if ((await exec(listing).catch(() => undefined))?.stdout)
+    throw new Refusal(
+      'conflict',
+      `Git tracks .env, so ${name} would be committed. Run "git rm --cached .env", or set it in the environment.`,
+    );
   const file = join(projectDir, '.gitignore');
   const text = readIfPresent(file)?.toString() ?? '';
   if (!/^\/?\.env\*?\s*$/m.test(text)) appendFileSync(file, `${/[^\n]$/.test(text) ? '\n' : ''}.env\n`);
@@ -74,9 +82,8 @@ async function store(exchange: Exchange, value: string | undefined): Promise<{ b
   const file = runtime.project.dotenvFile;
   if (file === undefined)
     throw new Refusal('conflict', `This project's .env is not read. Set ${name} in the environment or in the host.`);
-  const text = withEntry(readText(file), name, value);
-  if (!existsSync(file)) keepOutOfGit(runtime.project.projectDir);
-  writeFileAtomic.sync(file, text, { mode: 0o600 });
+  if (value !== undefined) await keepOutOfGit(runtime.context, name);
+  writeFileAtomic.sync(file, withEntry(readText(file), name, value), { mode: 0o600 });
   if (value !== undefined) runtime.secrets.add(name, value);
   await registry.reload();
   return list(exchange);
