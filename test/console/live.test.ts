@@ -110,9 +110,12 @@ test('a person enlarges the thumbnail, takes the page over, types into it and st
   await page.getByLabel('Answer').fill('Ada');
   await press('OK');
   await until(() => web.hits('/said?Ada')[0]);
+  const place = async () => (await page.getByLabel('Input for the live page').boundingBox())?.y;
+  await page.getByLabel('Answer').waitFor({ state: 'detached' });
+  const before = await place();
   await go(hidden.url);
   await page.getByRole('alert').getByText('allow_hosts').waitFor();
-  assert.equal([hidden.requests, problems], [[], []]);
+  assert.equal([hidden.requests, problems, await place()], [[], [], before]);
   await page.getByRole('link', { name: 'Deliveries' }).click();
   await until(() => sockets.size === 0, 'the frames to stop');
 });

@@ -92,7 +92,6 @@ function Viewer({ page, id }: { page: LivePage; id: string }) {
           {isTaken ? 'Hand back' : 'Take over'}
         </button>
       </div>
-      <Notice>{cast.error}</Notice>
       {page.dialog && id === page.id && <PageDialog dialog={page.dialog} send={send} />}
       <Screen cast={cast}>
         {isMarked && frame && click && (
@@ -101,6 +100,7 @@ function Viewer({ page, id }: { page: LivePage; id: string }) {
             style={{ left: `${(100 * click.x) / frame.width}%`, top: `${(100 * click.y) / frame.height}%` }}
           />
         )}
+        <Notice>{cast.error}</Notice>
         {isTaken && <Takeover cast={cast} onLeave={leave} />}
       </Screen>
       <p class="item about">
