@@ -8,7 +8,7 @@ inputs:
   labelled:
     description: The title and text as an event had them, so that a later edit does not reach the agent.
     type: object
-    properties: { title: { type: string }, body: { type: string } }
+    properties: { title: { type: string }, body: { type: string }, edited: { type: boolean } }
     default: {}
   rounds:
     description: How many tries the agent has to make the tests pass.
@@ -45,7 +45,7 @@ triggers:
           .exists(given, config.repos[event.repo].labels.exists(wanted, wanted.lower() == given.lower())))
     inputs:
       issue: ${{ event.issue.url }}
-      labelled: { title: "${{ event.issue.title }}", body: "${{ event.issue.body }}" }
+      labelled: { title: "${{ event.issue.title }}", body: "${{ event.issue.body }}", edited: "${{ event.edited }}" }
   - mcp: { hide: [labelled, rounds, test_timeout, daily_runs, protected] }
 concurrency:
   key: ${{ inputs.issue }}
@@ -106,10 +106,24 @@ steps:
     steps:
       - { id: who, set: { login: "${{ item }}" } }
       - { id: may, forge.permission: { repo: "${{ steps.repo.url }}", user: "${{ item }}" } }
-  - { id: written, set: { body: "${{ inputs.labelled.?body.orValue(steps.issue.body) }}" } }
+  - id: written
+    set:
+      body: ${{ inputs.labelled.?body.orValue(steps.issue.body) }}
+      by_stranger: ${{ !steps.voices.exists(v, v.who.login == steps.issue.author && v.may.can_write) }}
+  - if: steps.written.by_stranger && inputs.labelled.?edited.orValue(false)
+    name: Ask for a new label
+    steps:
+      - forge.comment:
+          target: ${{ inputs.issue }}
+          key: autofix
+          body: >-
+            No fix was pushed, because this issue may have been edited since it was labelled.
+            Read it as it is now, and label it again.
+      - git.remove: ${{ steps.tree.dir }}
+      - stop: The issue may have been edited since it was labelled.
   # Whoever labelled a stranger's issue has read only what its page shows at first sight.
   - id: seen
-    if: "!steps.voices.exists(v, v.who.login == steps.issue.author && v.may.can_write)"
+    if: steps.written.by_stranger
     forge.visible: ${{ steps.written.body }}
   - id: task
     set:

@@ -24,6 +24,9 @@ export const eventSchema = object({
   pr: object(prFields, {}, { description: 'The pull request. Its number is 0 if there is none.', default: {} }),
   issue: object(issueFields, {}, { description: 'The issue. Its number is 0 if there is none.', default: {} }),
   label: words('The label that was added.'),
+  edited: yes(
+    "Whether the issue's title or text may have changed since the label was added. Only a poll leaves that open.",
+  ),
   comment: object(commentFields, {}, { description: 'The comment.', default: {} }),
   push: object(
     { branch: words('The branch.'), commit: words('Its newest commit.') },
@@ -37,7 +40,7 @@ export type EventType = ForgeEvent['type'];
 
 /** What a webhook or a poll has seen, before it is checked and completed. */
 export type Sighting = Pick<ForgeEvent, 'type'> &
-  Partial<Pick<ForgeEvent, 'pr' | 'issue' | 'label' | 'comment' | 'push'>> & {
+  Partial<Pick<ForgeEvent, 'pr' | 'issue' | 'label' | 'edited' | 'comment' | 'push'>> & {
     sender: string;
     /** The pull request that a comment is on, where the webhook gives only its number. */
     onPr?: number;

@@ -90,6 +90,7 @@ export async function occurrenceOf(sighting: Traced, source: Source): Promise<Oc
     sender: { login: sender, can_write, bot: BOT.test(sender) },
     issue: issue ?? empty.issue,
     label: label ?? '',
+    edited: sighting.edited ?? false,
     comment: comment ?? empty.comment,
     push: push ?? empty.push,
   };

@@ -2,10 +2,11 @@
 import * as v from 'valibot';
 import type { Kind } from '../address.ts';
 import { all, type Client } from '../client.ts';
+import { digest } from '../markers.ts';
 import type { Issue, PullRequest } from '../records.ts';
 import { hasStatus, unless } from '../transport.ts';
 import type { EventType } from './event.ts';
-import { asOpened } from './labels.ts';
+import { asOpened, hasChangedSince } from './labels.ts';
 import type { Traced } from './occurrence.ts';
 
 export const positionShape = v.object({
@@ -18,12 +19,15 @@ export const positionShape = v.object({
   /** The open and the lately changed pull requests, by number. */
   prs: v.record(v.string(), v.object({ head: v.string(), draft: v.boolean(), state: v.string() })),
   branches: v.record(v.string(), v.string()),
+  /** The number and a digest of the title and text of each lately changed issue, the latest last. */
+  texts: v.array(v.tuple([v.number(), v.string()])),
 });
 
 export type Position = v.InferOutput<typeof positionShape>;
 
 /** Each look overlaps the last, since lists lag behind and the forge's clock is not ours. */
 const OVERLAP_MS = 10 * 60_000;
+const KEPT_TEXTS = 500;
 
 interface Look {
   client: Client;
@@ -37,6 +41,13 @@ function isNews({ last, next }: Look, id: string, at: string): boolean {
   if (at < last.since) return false;
   if (at >= next.since) next.seen[id] = at;
   return last.seen[id] === undefined;
+}
+
+/** Notes the issue's title and text, and says whether an earlier look saw the same. */
+function hasKnownText({ last, next }: Look, { number, title, body }: Issue): boolean {
+  const text = digest(JSON.stringify([title, body]));
+  next.texts = [...next.texts.filter(([other]) => other !== number).slice(1 - KEPT_TEXTS), [number, text]];
+  return last.texts.some(([other, known]) => other === number && known === text);
 }
 
 async function lookAtComments(
@@ -91,6 +102,7 @@ async function lookAtIssues(look: Look): Promise<void> {
   const { client, last, next, sightings } = look;
   for (const issue of (await all(client.issues({ state: 'all', since: last.since }))).reverse()) {
     const isNew = isNews(look, `issue ${issue.number}`, issue.created_at);
+    const isKnown = hasKnownText(look, issue);
     const history =
       issue.labels.length > 0 && (isNew || next.types.includes('issue.labeled'))
         ? await client.labelEvents(issue.number)
@@ -101,8 +113,9 @@ async function lookAtIssues(look: Look): Promise<void> {
       const isOn = issue.labels.includes(label);
       // It was added after the list was read. Noting it as seen now would lose it, so it waits for the next look.
       if (!isOn && history.findLast((event) => event.label === label) === addition) continue;
+      const edited = !isKnown && hasChangedSince(issue, addition);
       if (isNews(look, `label ${id}`, at) && isOn)
-        sightings.push({ type: 'issue.labeled', sender: actor, issue, label, history, addition });
+        sightings.push({ type: 'issue.labeled', sender: actor, issue, label, edited, history, addition });
     }
     await lookAtComments(look, 'issue', { issue }, issue.number);
   }
@@ -129,10 +142,10 @@ export async function survey(
   position: Position | undefined,
 ): Promise<{ sightings: Traced[]; next: Position; refusals: string[] }> {
   const overlap = new Date(Date.now() - OVERLAP_MS).toISOString();
-  const last = position ?? { since: overlap, types: [], seen: {}, prs: {}, branches: {} };
+  const last = position ?? { since: overlap, types: [], seen: {}, prs: {}, branches: {}, texts: [] };
   const since = new Date(Math.max(Date.parse(overlap), Date.parse(last.since))).toISOString();
   const seen = Object.fromEntries(Object.entries(last.seen).filter(([, at]) => at >= since));
-  const next: Position = { since, types, seen, prs: {}, branches: {} };
+  const next: Position = { since, types, seen, prs: {}, branches: {}, texts: last.texts };
   const look: Look = { client, last, next, sightings: [] };
   const refusals: string[] = [];
   for (const { gives, lookAt } of AREAS.filter(({ needs }) => types.some((type) => needs.test(type)))) {
