@@ -8,7 +8,6 @@ import { atMost } from '../../system/timer.ts';
 import { messageOf } from '../../values/errors.ts';
 import { connectionFailure } from '../connection.ts';
 import { type Access, type Locate, type Polling, ticketOf } from '../gateway.ts';
-import { pagesOf } from '../pages.ts';
 import { type Activities, queueOf, SIGNALS, seal } from '../protocol.ts';
 import type { Station } from '../worker/station.ts';
 import { load } from './client.ts';
@@ -49,13 +48,8 @@ function activitiesOf(locate: Locate, client: ClientSdk.Client, station: Station
         return station.host(ticket, {
           epoch: ticket.epoch,
           signal: cancellationSignal,
-          async opened(opening) {
-            const pages = pagesOf(opening.entries);
-            let page = pages.next().value;
-            for (; !page.isLast; page = pages.next().value)
-              await workflow.signal(SIGNALS.page, seal(ticket, page.entries));
-            await workflow.signal(SIGNALS.opened, seal(ticket, { ...opening, entries: page.entries }));
-          },
+          page: (entries) => workflow.signal(SIGNALS.page, seal(ticket, entries)),
+          opened: (opening) => workflow.signal(SIGNALS.opened, seal(ticket, opening)),
           drain: () => workflow.signal(SIGNALS.drain),
         });
       }),

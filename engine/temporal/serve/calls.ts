@@ -2,7 +2,6 @@
 import type { LiveStatus } from '../../contract/live.ts';
 import type { Entry, LogLine } from '../../run/journal.ts';
 import type { Json } from '../../values/json.ts';
-import type { Page } from '../pages.ts';
 import type { Lap, Leave, News, Next, Opening, Ticket } from '../protocol.ts';
 
 export const WORKER_PATH = '/api/worker';
@@ -26,6 +25,9 @@ export type Batch = { run: string; fence: number; batch: number; writes: Write[]
 
 /** With `fence`, the claimant has the run already and goes on into a new lap. */
 export type Claim = Ticket & Lap & { claimant: string; fence?: number };
+
+/** A journal travels in pages, since the whole may be longer than a request, or even a string, can be. */
+export type Page = { entries: Entry[]; isLast: boolean };
 
 export type Claimed = Omit<Opening, 'worker' | 'quick' | 'carried' | 'hasResources'> &
   Page & {

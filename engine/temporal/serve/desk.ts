@@ -15,10 +15,12 @@ import { makePrivateDir } from '../../system/files.ts';
 import { formatDuration } from '../../values/duration.ts';
 import { Refusal } from '../../values/errors.ts';
 import type { Json } from '../../values/json.ts';
-import { type Page, pagesOf } from '../pages.ts';
 import { type Lap, type Leave, type News, type Next, TEMPORAL, type Ticket } from '../protocol.ts';
-import { type Batch, type Calls, type Claim, type Claimed, TIE_PATH, type Tie } from './calls.ts';
+import { type Batch, type Calls, type Claim, type Claimed, type Page, TIE_PATH, type Tie } from './calls.ts';
 import { everyLap, Payloads } from './payloads.ts';
+
+/** A page is closed once it is this long. */
+const PAGE_LENGTH = 4 * 2 ** 20;
 
 /** An owner's last batch, and the number of its last entry, which to find would mean reading the whole journal. */
 type Written = { fence: number; batch: number; seq: number };
@@ -122,7 +124,14 @@ export class Desk implements Calls {
   }
 
   page({ run, after }: { run: string; after: string }): Page {
-    return pagesOf(this.#store.entries(this.#store.runs.require(run)).after(after)).next().value;
+    const entries: Entry[] = [];
+    let length = 0;
+    for (const entry of this.#store.entries(this.#store.runs.require(run)).after(after)) {
+      entries.push(entry);
+      length += JSON.stringify(entry).length;
+      if (length > PAGE_LENGTH) return { entries, isLast: false };
+    }
+    return { entries, isLast: true };
   }
 
   /** An artifact is kept with the run, where receipts and the console look for it. */

@@ -20,6 +20,11 @@ function takeWrites({ writes, file }: Unsent): Write[] {
   return JSON.parse(text);
 }
 
+const isResult = ({ kind, status }: Entry): boolean => kind === 'step' && status === 'succeeded';
+
+/** The workflow answers finished steps from its own copy, so their outputs need not be held a second time. */
+export const withoutResult = (entry: Entry): Entry => (isResult(entry) ? { ...entry, output: undefined } : entry);
+
 /** A run's journal in `serve`'s store. It is read from memory, and written in numbered batches, one after the other. */
 export class RemoteJournal implements Journal {
   readonly #link: Link;
@@ -96,13 +101,22 @@ export class RemoteJournal implements Journal {
 
   put(entry: Entry): void {
     if (this.#held) return void this.#held.push(entry);
-    this.#known.set(entry.path, entry);
+    this.learn([entry]);
     this.#write({ entry, files: entry.artifacts?.map(({ path }) => readIfPresent(path)?.toString('base64') ?? null) });
   }
 
   /** Takes in entries that are in the store already, such as a person's answer. */
   learn(entries: readonly Entry[]): void {
-    for (const entry of entries) this.#known.set(entry.path, entry);
+    for (const entry of entries) this.#known.set(entry.path, withoutResult(entry));
+  }
+
+  /** Reads a finished step's output back, as for one that ended between two laps. */
+  async recall(path: string): Promise<void> {
+    const known = this.get(path);
+    if (!known || !isResult(known)) return;
+    await this.committed();
+    const { answers } = await this.#link.call('news', { run: this.#owner.run, paths: [path] }, this.#lost.signal);
+    for (const entry of answers) this.#known.set(path, entry);
   }
 
   log(line: LogLine): void {

@@ -1,6 +1,7 @@
 import { rmSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
+import type { Entry } from '../../run/journal.ts';
 import type { Runtime } from '../../run/runtime.ts';
 import type { Log } from '../../server/log.ts';
 import { takenOver } from '../../store/journal.ts';
@@ -9,11 +10,12 @@ import { dropLedger, ledgerOf } from '../../system/ledger.ts';
 import { atMost } from '../../system/timer.ts';
 import { messageOf, Refusal } from '../../values/errors.ts';
 import type { Exchange, Lap, Next, Report, Ticket } from '../protocol.ts';
-import type { Claim, Claimed } from '../serve/calls.ts';
+import type { Claim } from '../serve/calls.ts';
 import type { Link } from './link.ts';
 import { Places } from './places.ts';
+import { withoutResult } from './remote-journal.ts';
 import type { Seat } from './seat.ts';
-import { type Guest, Stay } from './stay.ts';
+import { type Fetched, type Guest, isForWorkflow, Stay } from './stay.ts';
 import { Vault } from './vault.ts';
 
 const PATIENCE_MS = 5000;
@@ -58,7 +60,7 @@ export class Station {
     // A run that is here already must not wait behind others.
     if (!(await this.#places.take(guest.signal, this.#stays.has(run) || this.#isDraining, patience)))
       return { next: 'again', worker, lostAt, isOrphan };
-    const taken = await this.#claim(ticket, guest.signal).finally(() => this.#places.release());
+    const taken = await this.#claim(ticket, guest).finally(() => this.#places.release());
     if ('next' in taken) return taken;
     const lap = taken.stay.lap(taken.claimed, guest);
     if (this.#isDraining) taken.stay.drain();
@@ -68,21 +70,22 @@ export class Station {
     });
   }
 
-  /** Makes the claim, and reads the whole journal if it is granted. */
-  async #fetch(claim: Claim, signal: AbortSignal): Promise<Next | Claimed> {
+  /** Makes the claim. If it is granted, the journal goes on to the workflow a page at a time, all but the last. */
+  async #fetch(claim: Claim, guest: Guest): Promise<Next | Fetched> {
     const { link } = this.#setting;
-    const claimed = await link.call('claim', claim, signal);
+    const claimed = await link.call('claim', claim, guest.signal);
     if ('next' in claimed) return claimed;
+    const earlier: Entry[] = [];
     let { entries, isLast } = claimed;
     while (!isLast) {
-      const page = await link.call('page', { run: claim.run, after: entries.at(-1)?.path ?? '' }, signal);
-      entries = entries.concat(page.entries);
-      isLast = page.isLast;
+      for (const entry of entries) earlier.push(withoutResult(entry));
+      const next = link.call('page', { run: claim.run, after: entries.at(-1)?.path ?? '' }, guest.signal);
+      [{ entries, isLast }] = await Promise.all([next, guest.page(entries.filter(isForWorkflow))]);
     }
-    return { ...claimed, entries, isLast };
+    return { ...claimed, entries, isLast, earlier };
   }
 
-  async #claim(ticket: Ticket & Lap, signal: AbortSignal): Promise<Next | { stay: Stay; claimed: Claimed }> {
+  async #claim(ticket: Ticket & Lap, guest: Guest): Promise<Next | { stay: Stay; claimed: Fetched }> {
     const { runtime, link, log } = this.#setting;
     const { run, epoch, worker, lostAt, isOrphan } = ticket;
     const retry: Next = { next: 'retry', worker, lostAt, isOrphan };
@@ -92,7 +95,7 @@ export class Station {
     await former?.outliveLap(takenOver({ id: run }));
     const going = former?.isBetweenLaps ? former : undefined;
     if (this.#isDraining && !going) return retry;
-    const claimed = await this.#fetch({ ...ticket, claimant: this.id, fence: going?.fence }, signal);
+    const claimed = await this.#fetch({ ...ticket, claimant: this.id, fence: going?.fence }, guest);
     if (isOvertaken()) return retry;
     if ('fence' in claimed && claimed.fence === going?.fence) return { stay: going, claimed };
     await this.#stays.get(run)?.lose(takenOver({ id: run }));
@@ -103,7 +106,7 @@ export class Station {
     const stay = new Stay({ worker: this.id, runtime, link, backlogDir: this.#backlogDir }, { ...claimed, facts });
     this.#stays.set(run, stay);
     // The place of the claim passes to the stay, which keeps it between its laps.
-    void this.#places.take(signal, true);
+    void this.#places.take(guest.signal, true);
     void stay.over.then(() => {
       if (this.#stays.get(run) === stay) this.#stays.delete(run);
       this.#places.release();

@@ -2,6 +2,7 @@ import { endInterrupted, type Tracked, tidyUp } from '../../run/durable/leftover
 import { closeEntries, legacyOf } from '../../run/durable/stay.ts';
 import type { Scope } from '../../run/interpreter/scope.ts';
 import type { RunResult } from '../../run/interpreter/workflow.ts';
+import type { Entry } from '../../run/journal.ts';
 import { Resources } from '../../run/resources.ts';
 import type { Runtime } from '../../run/runtime.ts';
 import { makePrivateDir } from '../../system/files.ts';
@@ -25,11 +26,17 @@ export interface Place {
   backlogDir: string;
 }
 
+/** `entries` is the journal's last page. The workflow has the `earlier` entries already, and only it has their results. */
+export type Fetched = Claimed & { earlier: Entry[] };
+
+export const isForWorkflow = ({ kind }: Entry): boolean => kind !== 'memo';
+
 /** One execution of a run's workflow, as the activity that hosts the run reaches it. */
 export interface Guest {
   epoch: number;
   /** Fires when Temporal has given this worker up. */
   signal: AbortSignal;
+  page(entries: Entry[]): Promise<void>;
   opened(opening: Opening): Promise<void>;
   drain(): Promise<void>;
 }
@@ -64,8 +71,9 @@ export class Stay {
   #round: Round | undefined;
   #between: { carried: string[]; timer: NodeJS.Timeout } | undefined;
 
-  constructor(place: Place, claimed: Claimed) {
-    const { fence, entries, facts, plan } = claimed;
+  constructor(place: Place, { earlier, ...claimed }: Fetched) {
+    const { fence, facts, plan } = claimed;
+    const entries = earlier.concat(claimed.entries);
     const { tokens, unfinished } = legacyOf(entries);
     this.#place = place;
     this.#claimed = claimed;
@@ -110,18 +118,18 @@ export class Stay {
   }
 
   /** Serves one execution of the workflow. Rejects if the run was lost, once its steps have ended. */
-  lap(claimed: Claimed, guest: Guest): Promise<Next> {
+  lap({ earlier, ...claimed }: Fetched, guest: Guest): Promise<Next> {
     const { worker, runtime } = this.#place;
     const { carried = [], timer } = this.#between ?? {};
     clearTimeout(timer);
     this.#between = undefined;
     this.epoch = guest.epoch;
-    this.#journal.learn(claimed.entries.filter(({ kind }) => kind === 'person'));
+    this.#journal.learn(earlier.concat(claimed.entries).filter(({ kind }) => kind === 'person'));
     const opening: Opening = {
       ...claimed,
       facts: this.#claimed.facts,
       inputs: this.#steps.tokens.inputs,
-      entries: claimed.entries.filter(({ kind }) => kind !== 'memo'),
+      entries: claimed.entries.filter(isForWorkflow),
       worker,
       quick: Object.values(runtime.project.catalog.steps).flatMap(({ name, effect }) =>
         effect === 'pure' ? name : [],

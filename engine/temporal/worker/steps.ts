@@ -7,6 +7,7 @@ import { performStep } from '../../run/step/runner.ts';
 import type { Claimed } from '../serve/calls.ts';
 import { PasswordTokens } from './password-tokens.ts';
 import { Placement } from './placement.ts';
+import type { RemoteJournal } from './remote-journal.ts';
 
 export type Running = { scope: Scope; outcome: Promise<Outcome> };
 
@@ -14,17 +15,19 @@ export type Running = { scope: Scope; outcome: Promise<Outcome> };
 export class Steps {
   readonly tokens: PasswordTokens;
   readonly #setting: RunSetting;
+  readonly #journal: RemoteJournal;
   readonly #placement: Placement;
   readonly #projectDirs: string[];
   readonly #running = new Map<string, Running>();
 
-  constructor(worker: string, claimed: Claimed, setting: RunSetting) {
+  constructor(worker: string, claimed: Claimed, setting: RunSetting & { journal: RemoteJournal }) {
     const { journal, resources } = setting;
     const put = (entry: Entry): void => {
       this.#placement.note(entry);
       journal.put(entry);
     };
     this.#setting = { ...setting, journal: { ...watched(journal, {}), put } };
+    this.#journal = journal;
     this.#placement = new Placement(worker, claimed, journal, resources);
     this.#projectDirs = claimed.projectDirs;
     this.tokens = new PasswordTokens(claimed);
@@ -46,6 +49,7 @@ export class Steps {
   async #perform(call: StepCall, scope: Scope): Promise<Outcome> {
     const { runtime, journal } = this.#setting;
     const { source, path, action, name } = call;
+    await this.#journal.recall(path);
     // The step runner reports a definition that does not load.
     const step = 'inputs' in source ? undefined : await runtime.definition(source, action).catch(() => {});
     const error = step && this.#placement.admit(step, call);
