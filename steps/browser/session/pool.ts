@@ -94,6 +94,8 @@ export class Pool {
       chromium.launchPersistentContext(dir, { ...options, viewport: settings.viewport }),
     );
     undo.push(() => browser.close().catch(() => {}));
+    // The first window opens with the keyboard in its address bar, where a typed password would become a search.
+    if (!headless) await browser.pages()[0]?.bringToFront();
     return { browser, saveCookies: await keepSessionCookies(browser, dir) };
   }
 
