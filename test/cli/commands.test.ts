@@ -24,6 +24,12 @@ test('init gives a project that checks, tests and runs, and replaces nothing', a
   assert.match((await project.cli('doctor')).stdout, /ok +store +1 run/);
 });
 
+test('doctor says that a proxy is not used, and keeps its login to itself', async () => {
+  const { stdout } = await new TestProject({}, { https_proxy: 'http://me:hunter2@127.0.0.1:9' }).cli('doctor');
+  assert.match(stdout, /note +network +https_proxy is set/);
+  assert.not.match(stdout, 'hunter2');
+});
+
 test('every bundled workflow can be copied with all that it needs, and passes its tests', async () => {
   const names = (await new TestProject().json('list')).map(({ name }) => name);
   assert.ok(names.includes('screenshot-cleanup'));

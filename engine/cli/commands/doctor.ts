@@ -76,6 +76,12 @@ async function examineTemporal({ project, config }: Runtime): Promise<Omit<Findi
   return [{ status: 'ok', message: 'Its packages are installed.' }];
 }
 
+function examineProxy(): Finding[] {
+  const name = Object.keys(process.env).find((key) => /^(HTTPS?|ALL)_PROXY$/i.test(key) && process.env[key]);
+  const message = `${name} is set. Commands such as git get it, but Tidegate's own requests and its browser connect directly.`;
+  return name ? [{ subject: 'network', status: 'note', message }] : [];
+}
+
 async function examineRuntime(project: Project, files: readonly string[]): Promise<Finding[]> {
   const runtime = new Runtime(project, await project.config());
   const shell = async () => [
@@ -107,6 +113,7 @@ export async function doctor(invocation: Invocation): Promise<number> {
     },
     ...(await examine('store', () => examineStore(project))),
     ...(await leftBehind(invocation)).map((message): Finding => ({ subject: 'store', status: 'note', message })),
+    ...examineProxy(),
     ...(await examine('config', () => examineRuntime(project, files))),
   ];
   if (invocation.flag('json')) printJson(findings);
