@@ -2,6 +2,7 @@ import { join } from 'node:path';
 import { sha256 } from '../contract/hash.ts';
 import { listIfPresent, readIfPresent, writeCacheFile } from '../system/files.ts';
 import { build, PACKAGE_DIR } from '../system/package.ts';
+import type { Folders } from './folders.ts';
 
 /** Path to a hash of what was there; a path that ends in a slash is a folder's listing. */
 export type Fingerprints = Record<string, string>;
@@ -34,34 +35,37 @@ export function isCurrent(seen: Fingerprints): boolean {
   });
 }
 
-function readEntry<T>(file: string): { seen: Fingerprints; value: T } | undefined {
+const fileOf = ({ stateDir }: Folders, key: string): string =>
+  join(stateDir, 'cache', `${sha256(key).slice(0, 32)}.json`);
+
+/** The project's folder counts, since the files of an earlier release or place may still be there, unchanged. */
+const makerOf = ({ projectDir }: Folders): string => `${build().id} ${PACKAGE_DIR} ${projectDir}`;
+
+function readEntry<T>(folders: Folders, key: string): { seen: Fingerprints; value: T } | undefined {
   try {
-    const entry = JSON.parse(readIfPresent(file)?.toString() ?? '');
-    return entry.build === build().id + PACKAGE_DIR && isCurrent(entry.seen) ? entry : undefined;
+    const entry = JSON.parse(readIfPresent(fileOf(folders, key))?.toString() ?? '');
+    return entry.maker === makerOf(folders) && isCurrent(entry.seen) ? entry : undefined;
   } catch {
     // Absent, or cut short by a power loss.
     return undefined;
   }
 }
 
-const fileOf = (stateDir: string, key: string): string => join(stateDir, 'cache', `${sha256(key).slice(0, 32)}.json`);
-
-export function isCached(stateDir: string, key: string): boolean {
-  return readEntry(fileOf(stateDir, key)) !== undefined;
+export function isCached(folders: Folders, key: string): boolean {
+  return readEntry(folders, key) !== undefined;
 }
 
 /** Computes a JSON value from files, or reads it back if neither they nor the engine have changed since. */
 export async function cached<T>(
-  stateDir: string,
+  folders: Folders,
   key: string,
   sources: Sources,
   compute: () => Promise<T>,
 ): Promise<T> {
-  const file = fileOf(stateDir, key);
-  const entry = readEntry<T>(file);
+  const entry = readEntry<T>(folders, key);
   Object.assign(sources.seen, entry?.seen);
   if (entry) return entry.value;
   const value = await compute();
-  writeCacheFile(file, JSON.stringify({ build: build().id + PACKAGE_DIR, seen: sources.seen, value }));
+  writeCacheFile(fileOf(folders, key), JSON.stringify({ maker: makerOf(folders), seen: sources.seen, value }));
   return value;
 }

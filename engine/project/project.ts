@@ -1,5 +1,5 @@
 import { existsSync, statSync } from 'node:fs';
-import { basename, dirname, join, resolve } from 'node:path';
+import { basename, dirname, join, relative, resolve } from 'node:path';
 import { Validators } from '../schema/validators.ts';
 import { listIfPresent } from '../system/files.ts';
 import { PACKAGE_DIR } from '../system/package.ts';
@@ -81,7 +81,7 @@ export class Project implements Folders {
 
   /** Throws `Invalid`. */
   config(sources = new Sources()): Promise<Config> {
-    return cached(this.stateDir, 'config', sources, async () => {
+    return cached(this, 'config', sources, async () => {
       const { checkConfig, configDocument } = await import('./config.ts');
       return checkConfig(this, configDocument(this, sources));
     });
@@ -119,17 +119,18 @@ export class Project implements Folders {
     throw new Refusal('not_found', `There is no workflow "${target}".${advice}`);
   }
 
+  /** Relative, so that the plans of a new release replace those of the last. */
   #planKey(file: string): string {
-    return `plan ${file}${this.variant}`;
+    return `plan ${relative(this.projectDir, file)}${this.variant}`;
   }
 
   hasCachedPlan(file: string): boolean {
-    return isCached(this.stateDir, this.#planKey(file));
+    return isCached(this, this.#planKey(file));
   }
 
   /** The checked plan of a workflow file. Throws `Invalid` with every mistake in it. */
   plan(file: string, sources = new Sources()): Promise<HashedPlan> {
-    return cached(this.stateDir, this.#planKey(file), sources, async () => {
+    return cached(this, this.#planKey(file), sources, async () => {
       const ofConfig = new Sources();
       const config = await this.config(ofConfig).finally(() => Object.assign(sources.seen, ofConfig.seen));
       return this.check(file, config, sources);

@@ -100,12 +100,14 @@ export class Runtime {
   }
 
   definition(source: StepSource, name: string): Promise<AnyStep> {
-    const known = this.#definitions.get(name);
+    // A run of an earlier release has a file of its own under the same name.
+    const key = 'file' in source ? `${name} ${source.file}` : name;
+    const known = this.#definitions.get(key);
     if (known) return known;
-    const former = this.#former.get(name);
+    const former = this.#former.get(key);
     const loading = findDefinition(this.project, source, name).catch((error) => former ?? Promise.reject(error));
-    this.#definitions.set(name, loading);
-    loading.catch(() => this.#definitions.delete(name));
+    this.#definitions.set(key, loading);
+    loading.catch(() => this.#definitions.delete(key));
     return loading;
   }
 

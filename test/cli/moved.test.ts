@@ -2,7 +2,8 @@ import { cpSync, renameSync, rmSync, symlinkSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
-import { scratch, workflow } from '../support/project.ts';
+import { scratch, TestProject, workflow } from '../support/project.ts';
+import { serve } from '../support/server.ts';
 
 const COUNTING = `
   steps:
@@ -83,6 +84,24 @@ test('the releases behind a link "current" are one project', async () => {
   point('releases/3');
   for (const old of ['1', '2']) rmSync(join(root, 'releases', old), { recursive: true });
   assert.equal((await at('releases/3', 'approve', second, '--json')).json.outputs.got, [1, 'kept', 'hi']);
+});
+
+test("a new release has its own config and steps, while a run of the last one keeps that one's", async () => {
+  const release = (n: number) => ({
+    [`releases/${n}/tidegate.yml`]: `vars: { n: ${n} }`,
+    [`releases/${n}/steps/mine.mjs`]: `export default { run: () => ({ n: ${n} }) };`,
+    [`releases/${n}/workflows/w.yml`]: `
+      steps: [{ approval: Go? }, { id: mine, mine: }]
+      outputs: { got: "\${{ [config.vars.n, steps.mine.n] }}" }`,
+  });
+  const project = new TestProject({ ...release(1), ...release(2) });
+  symlinkSync(project.path('releases/2'), project.path('current'), 'junction');
+  const old = await project.run('w', '--project', 'releases/1');
+  const server = await serve(project, '--project', 'current');
+  const finish = async ({ run }) => (await server.api('POST', `/api/runs/${run}/approve?wait`, {})).body.outputs.got;
+  const got = [await finish(old), await finish(await server.run('w'))];
+  await server.stop();
+  assert.equal(got.flat(), [1, 1, 2, 2]);
 });
 
 test('behind any other link, a release is told of the state of the last one', async () => {
