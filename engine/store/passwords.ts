@@ -53,9 +53,14 @@ export class Passwords {
     const sealed = this.#sealed(run);
     const key = sealed && readIfPresent(join(this.#store.runDir(run.id), sealed.keyFile));
     if (!sealed || !key) return {};
-    const decipher = createDecipheriv(CIPHER, key, Buffer.from(sealed.iv, 'base64'));
-    decipher.setAuthTag(Buffer.from(sealed.tag, 'base64'));
-    return JSON.parse(Buffer.concat([decipher.update(sealed.data, 'base64'), decipher.final()]).toString());
+    try {
+      const decipher = createDecipheriv(CIPHER, key, Buffer.from(sealed.iv, 'base64'));
+      decipher.setAuthTag(Buffer.from(sealed.tag, 'base64'));
+      return JSON.parse(Buffer.concat([decipher.update(sealed.data, 'base64'), decipher.final()]).toString());
+    } catch {
+      // A damaged key, as a copy that was cut short leaves, is as good as none.
+      return {};
+    }
   }
 
   /** A run's inputs with their passwords, and the names of those that are no longer kept. */

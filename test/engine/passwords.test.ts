@@ -1,4 +1,4 @@
-import { readdirSync, rmSync } from 'node:fs';
+import { readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
@@ -75,6 +75,28 @@ test('a failed run keeps its password, and one that has lost its key runs nothin
   rmSync(join(project.stateDir, 'runs', run), { recursive: true });
   assert.is((await project.json('approve', run)).error.code, 'missing_secret');
   assert.is((await project.json('resume', run, 'pass=hunter3')).status, 'succeeded');
+});
+
+test('a damaged key counts as lost, and a run without one can be cancelled', async () => {
+  const project = login();
+  const damaged = async (content: string) => {
+    const { run } = await project.run('w', `pass=${PASSWORD}`);
+    const dir = join(project.stateDir, 'runs', run);
+    for (const name of readdirSync(dir)) writeFileSync(join(dir, name), content);
+    return run;
+  };
+  const { run, error } = await project.json('approve', await damaged(''));
+  assert.is(error.code, 'missing_secret');
+  assert.is((await project.json('resume', run, 'pass=hunter3')).status, 'succeeded');
+  assert.is((await project.json('cancel', await damaged('x'.repeat(32)))).status, 'cancelled');
+});
+
+test('an edit does not turn the password of a run into a plain input', async () => {
+  const project = workflow('inputs: { pass: { type: string, format: password } }\nsteps: [{ approval: Sure? }]');
+  const { run } = await project.run('w', `pass=${PASSWORD}`);
+  project.write({ 'workflows/w.yml': project.read('workflows/w.yml').replace(', format: password', '') });
+  assert.match((await project.cli('resume', run, '--reload')).stderr, 'as a password');
+  assert.not.match(project.stored(), PASSWORD);
 });
 
 test('a receipt does not depend on the password, and a refusal does not quote it', async () => {

@@ -93,7 +93,7 @@ export class Execution {
     const cause = (): HaltRequest =>
       this.#halt ?? { status: 'cancelled', code: 'cancelled', message: 'The run was cancelled.' };
     const { inputs, gone } = store.passwords.unseal(this.run);
-    if (gone.length > 0) return lackingPasswords(this.run.id, gone);
+    if (gone.length > 0) return lackingPasswords(this.run, gone);
     const result = await interpret(
       plan,
       { run: this.#facts, inputs, scope: this.#scope, cleanup: this.#cleanup, cause },

@@ -43,7 +43,14 @@ async function renewedInputs(
   const { passwords = {}, reload } = resume;
   const schema = asSchema(plan.main.inputs);
   const isKnown = (name: string): boolean => Object.hasOwn(schema.properties ?? {}, name);
-  const other = Object.keys(passwords).find((name) => !passwordNames(schema).includes(name));
+  const isPlain = (name: string): boolean => !passwordNames(schema).includes(name);
+  const bared = passwordNames(store.plan(run.plan).main.inputs).filter(isKnown).find(isPlain);
+  if (bared)
+    throw new Refusal(
+      'invalid',
+      `This run was given "${bared}" as a password, and the edited workflow would store and show it. Give that input "format: password" again, or start a new run.`,
+    );
+  const other = Object.keys(passwords).find(isPlain);
   if (other)
     throw new Refusal(
       'invalid',

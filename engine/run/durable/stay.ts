@@ -1,6 +1,6 @@
 // How a run's stay with one owner begins and ends, whether that owner is this process or a worker.
 import { askForPasswords } from '../../store/passwords.ts';
-import type { RunRow } from '../../store/runs.ts';
+import type { HaltRequest, RunRow } from '../../store/runs.ts';
 import type { Store } from '../../store/store.ts';
 import type { RunFacts, RunResult } from '../interpreter/workflow.ts';
 import type { Entry } from '../journal.ts';
@@ -13,11 +13,12 @@ export function factsOf(run: RunRow, dir: string): RunFacts {
 }
 
 /** How a run ends whose key has gone from its folder. Without its passwords it could not even mask them. */
-export const lackingPasswords = (id: string, gone: readonly string[]): RunResult => ({
-  status: 'failed',
-  outputs: {},
-  error: { step: '', code: 'missing_secret', message: askForPasswords(id, gone) },
-});
+export function lackingPasswords({ id, halt }: RunRow, gone: readonly string[]): RunResult {
+  const request: HaltRequest | undefined = halt === null ? undefined : JSON.parse(halt);
+  const { status = 'failed', code = 'missing_secret', message: why = '' } = request ?? {};
+  const message = `${why} Nothing more was run, not even "finally". ${askForPasswords(id, gone)}`.trimStart();
+  return { status, outputs: {}, error: { step: '', code, message } };
+}
 
 /** What earlier owners have spent, and the paths of the steps that they left unfinished. */
 export function legacyOf(entries: Iterable<Entry>): { tokens: number; unfinished: string[] } {

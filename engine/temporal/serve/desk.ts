@@ -99,7 +99,7 @@ export class Desk implements Calls {
         return this.#next(run);
       const { gone } = store.passwords.unseal(run);
       if (gone.length > 0)
-        return this.#next(this.#changed(this.#leave(run, { kind: 'end', result: lackingPasswords(run.id, gone) })));
+        return this.#next(this.#changed(this.#leave(run, { kind: 'end', result: lackingPasswords(run, gone) })));
       const halt = run.halt ?? (tie ? lossOf(tie, request) : null);
       // Temporal watches the worker's heartbeat, so there is no lease to renew.
       const claimed = store.runs.update(claim(store, run, owner), { lease_until: Number.MAX_SAFE_INTEGER, halt });
