@@ -2,9 +2,8 @@
 // it their marker. It is never synced, since a loss of power ends the processes too.
 import { execFileSync } from 'node:child_process';
 import { appendFileSync, existsSync, readFileSync, rmSync } from 'node:fs';
-import { uptime } from 'node:os';
 import { dirname, sep } from 'node:path';
-import { linuxStatus } from './alive.ts';
+import { isAlive, linuxStatus } from './alive.ts';
 import { makePrivateDir, readIfPresent } from './files.ts';
 
 /** `ps` gives a start in whole seconds, and a group is noted a moment after its start. */
@@ -14,21 +13,21 @@ let bootId: string | undefined;
 
 export const ledgerOf = (stateDir: string, run: string): string => `${stateDir}${sep}groups${sep}${run}`;
 
-/** On Linux by the clock that a process's start is given in: hundredths of a second since this boot. */
-function now(): string {
+/** Tells a process from any other with its id: a later one, or one in another container that shares the state folder. */
+function stampOf(pid: number): string {
+  // Elsewhere only `ps` knows a start, and it costs as much as the command.
   if (process.platform !== 'linux') return String(Date.now());
   bootId ??= readFileSync('/proc/sys/kernel/random/boot_id', 'latin1').trim();
-  return `${Math.round(uptime() * 100)}@${bootId}`;
+  return `${linuxStatus(pid).start}@${bootId}`;
 }
 
-/** The leader had its id when it was noted, so any other process with that id has started since. */
 function isSameProcess(pid: number, noted: string): boolean {
-  const [time, boot] = noted.split('@');
   try {
-    if (process.platform === 'linux') return now().endsWith(`@${boot}`) && linuxStatus(pid).start <= Number(time);
+    if (process.platform === 'linux') return stampOf(pid) === noted;
+    if (!isAlive(pid)) return false;
     const env = { ...process.env, LC_ALL: 'C', TZ: 'UTC' };
     const start = execFileSync('ps', ['-o', 'lstart=', '-p', String(pid)], { encoding: 'latin1', env });
-    const lag = Number(time) - Date.parse(`${start.trim()} UTC`);
+    const lag = Number(noted) - Date.parse(`${start.trim()} UTC`);
     return lag >= 0 && lag < PS_SLACK_MS;
   } catch {
     // It has ended.
@@ -40,7 +39,7 @@ function isSameProcess(pid: number, noted: string): boolean {
 export function noteGroup(ledger: string, marker: string, leader: number): void {
   try {
     if (!existsSync(ledger)) makePrivateDir(dirname(ledger));
-    appendFileSync(ledger, `${marker} ${leader} ${now()}\n`, { mode: 0o600 });
+    appendFileSync(ledger, `${marker} ${leader} ${stampOf(leader)}\n`, { mode: 0o600 });
   } catch {
     // The command is running, and must not be given up for a full disk. Its marker remains.
   }

@@ -100,6 +100,8 @@ test('a new owner ends a command that cleared its environment, but no process th
     steps:
       - exec: [env, -i, /bin/sh, -c, 'if [ -e pids ]; then exit; fi; sleep 60 & echo $$ $! > pids; wait']
   `);
+  // An older process has the id when the ledger was written in a container, and a later one when the id is used again.
+  const older = new Started('sleep', ['60'], { detached: true });
   const first = project.start('run', 'w');
   const ledger = () => join(project.stateDir, 'groups', /^Run (\w+)/.exec(first.stderr)?.[1] ?? '-');
   await until(() => project.read('pids') && existsSync(ledger()) && readFileSync(ledger(), 'utf8'));
@@ -108,13 +110,14 @@ test('a new owner ends a command that cleared its environment, but no process th
   await first.kill();
   const pids = project.read('pids').split(' ').map(Number);
   assert.equal(pids.map(isAlive), [true, true]);
-  const bystander = new Started('sleep', ['60'], { detached: true });
+  const bystanders = [older, new Started('sleep', ['60'], { detached: true })];
+  const others = bystanders.map(({ child }) => Number(child.pid));
   const [marker, , noted] = readFileSync(ledger(), 'utf8').split(' ');
-  appendFileSync(ledger(), `${marker} ${bystander.child.pid} ${noted}`);
+  for (const pid of others) appendFileSync(ledger(), `${marker} ${pid} ${noted}`);
   assert.is((await project.json('resume', 'last')).status, 'succeeded');
-  assert.equal([...pids, Number(bystander.child.pid)].map(isAlive), [false, false, true]);
+  assert.equal([...pids, ...others].map(isAlive), [false, false, true, true]);
   assert.not.ok(existsSync(ledger()));
-  await bystander.kill();
+  for (const one of bystanders) await one.kill();
 });
 
 test('a kill inside finally keeps the ending, and starts none of the steps that the failure had left out', async () => {
