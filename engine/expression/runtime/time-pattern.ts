@@ -116,17 +116,26 @@ export function formatTime(time: Date, pattern: string, zone = 'UTC'): string {
   return parts.map((part) => (typeof part === 'string' ? part : written(part))).join('');
 }
 
-/** The fields that a text has by a pattern, or undefined if it does not follow it. A leading zero may be missing. */
+/** A leading zero may be missing, but not straight after another number: 130 is no 13:00. */
+function digitsOf({ field, digits }: Token, before: Part | undefined): RegExp {
+  if (field === 'year') return /^\d{4}/;
+  return digits && typeof before === 'object' && !before.names ? /^\d\d/ : /^\d\d?/;
+}
+
+/** The fields that a text has by a pattern, or undefined if it does not follow it. */
 function readFields(text: string, parts: readonly Part[]): Partial<Record<Field, number>> | undefined {
   const fields: Partial<Record<Field, number>> = {};
   let rest = text.trim().toLowerCase();
-  for (const part of parts) {
-    const [token, choices] = typeof part === 'string' ? [undefined, [part]] : [part, part.names];
-    const found = choices
-      ? choices.find((choice) => choice !== '' && rest.startsWith(choice.toLowerCase()))
-      : (token?.field === 'year' ? /^\d{4}/ : /^\d\d?/).exec(rest)?.[0];
+  const isNext = (word: string): boolean => word !== '' && rest.startsWith(word.toLowerCase());
+  for (const [at, part] of parts.entries()) {
+    const found =
+      typeof part === 'string'
+        ? [part].find(isNext)
+        : part.names
+          ? part.names.find(isNext)
+          : digitsOf(part, parts[at - 1]).exec(rest)?.[0];
     if (found === undefined) return undefined;
-    if (token) fields[token.field] = token.names?.indexOf(found) ?? Number(found);
+    if (typeof part !== 'string') fields[part.field] = part.names?.indexOf(found) ?? Number(found);
     rest = rest.slice(found.length);
   }
   return rest === '' ? fields : undefined;
