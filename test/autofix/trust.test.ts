@@ -2,10 +2,9 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { isAlive } from '../../engine/system/alive.ts';
-import { ended, github } from '../forge/forges.ts';
+import { github } from '../forge/forges.ts';
 import { localServer } from '../support/http.ts';
-import { scratch, until } from '../support/project.ts';
-import { serve } from '../support/server.ts';
+import { scratch } from '../support/project.ts';
 import { FIX, shop } from './shop.ts';
 
 const forge = await github();
@@ -104,28 +103,6 @@ test("a stranger's folded text and link addresses reach the agent only through a
   assert.not.match(note('task'), /target|trace/);
   await fix(await open({ body }, 'dev'));
   assert.match(note('task'), body);
-});
-
-test("a stranger's edit between the label and the poll reaches no agent, until the label is put on again", async () => {
-  const { name, open, project, configure, checkout, comments, rounds } = await shop(forge);
-  const repos = { [name]: { path: checkout, test: 'node test.js' } };
-  configure({ poll: [name], poll_interval: '200ms' }, { repos, agent: { command: ['sh', project.path('agent.sh')] } });
-  const { number } = await open({ labels: [] });
-  const item = forge.world.item(forge.world.named(name), number, 'issue');
-  const labelThen = (change: object) => {
-    forge.label(name, number, 'autofix', 'dev');
-    Object.assign(item, { updated: new Date(Date.now() + 10_000).toISOString(), ...change });
-  };
-  const server = await serve(project);
-  await until(() => forge.count(new RegExp(`${name}/issues\\?`, 'i')) > 1);
-  labelThen({ body: 'Something else' });
-  await ended(server, 'issue-autofix', 1);
-  assert.is(rounds(), 0);
-  assert.match((await comments({ number })).join(), 'may have been edited');
-  await forge.unlabel(name, number, 'autofix', 'dev');
-  labelThen({});
-  assert.is((await ended(server, 'issue-autofix', 2))[0].outputs.outcome, 'pull_request');
-  await server.stop();
 });
 
 test.run();

@@ -15,10 +15,6 @@ export const openingKey = ({ url, labels }: Issue): string =>
 
 const isSoon = (issue: Issue, at: string): boolean => Date.parse(at) - Date.parse(issue.created_at) <= WITH_OPENING_MS;
 
-/** Any activity counts, since not every forge tells when a text was edited. */
-export const hasChangedSince = ({ updated_at }: Issue, { at }: LabelEvent): boolean =>
-  Date.parse(updated_at) - Date.parse(at) > WITH_OPENING_MS;
-
 function cameWithIssue(issue: Issue, event: LabelEvent, history: readonly LabelEvent[]): boolean {
   const isFirst = history.find(({ label }) => label === event.label) === event;
   return isFirst && isSoon(issue, event.at) && sameName(event.actor, issue.author);

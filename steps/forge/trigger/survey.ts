@@ -1,13 +1,13 @@
 // One look at a repository: what has happened in it since the last.
 import * as v from 'valibot';
 import type { Kind } from '../address.ts';
-import { all, type Client } from '../client.ts';
-import { digest } from '../markers.ts';
+import { all, type Client, take } from '../client.ts';
 import type { Issue, PullRequest } from '../records.ts';
 import { hasStatus, unless } from '../transport.ts';
 import type { EventType } from './event.ts';
-import { asOpened, hasChangedSince } from './labels.ts';
+import { asOpened } from './labels.ts';
 import type { Traced } from './occurrence.ts';
+import { KEPT_TEXTS, Texts, textsShape } from './texts.ts';
 
 export const positionShape = v.object({
   /** The next look goes back to this time. */
@@ -19,15 +19,13 @@ export const positionShape = v.object({
   /** The open and the lately changed pull requests, by number. */
   prs: v.record(v.string(), v.object({ head: v.string(), draft: v.boolean(), state: v.string() })),
   branches: v.record(v.string(), v.string()),
-  /** The number and a digest of the title and text of each lately changed issue, the latest last. */
-  texts: v.array(v.tuple([v.number(), v.string()])),
+  texts: textsShape,
 });
 
 export type Position = v.InferOutput<typeof positionShape>;
 
 /** Each look overlaps the last, since lists lag behind and the forge's clock is not ours. */
 const OVERLAP_MS = 10 * 60_000;
-const KEPT_TEXTS = 500;
 
 interface Look {
   client: Client;
@@ -41,13 +39,6 @@ function isNews({ last, next }: Look, id: string, at: string): boolean {
   if (at < last.since) return false;
   if (at >= next.since) next.seen[id] = at;
   return last.seen[id] === undefined;
-}
-
-/** Notes the issue's title and text, and says whether an earlier look saw the same. */
-function hasKnownText({ last, next }: Look, { number, title, body }: Issue): boolean {
-  const text = digest(JSON.stringify([title, body]));
-  next.texts = [...next.texts.filter(([other]) => other !== number).slice(1 - KEPT_TEXTS), [number, text]];
-  return last.texts.some(([other, known]) => other === number && known === text);
 }
 
 async function lookAtComments(
@@ -100,25 +91,30 @@ async function lookAtPrs(look: Look): Promise<void> {
 
 async function lookAtIssues(look: Look): Promise<void> {
   const { client, last, next, sightings } = look;
+  const texts = new Texts(last.texts);
+  const wantsLabels = next.types.includes('issue.labeled');
+  // Without this, an old issue that gets a label and then a comment would look as if it had been edited.
+  if (wantsLabels && !last.types.includes('issue.labeled')) {
+    const [open] = await take(client.issues({ state: 'open' }), KEPT_TEXTS);
+    for (const issue of open.reverse()) texts.note(issue);
+  }
   for (const issue of (await all(client.issues({ state: 'all', since: last.since }))).reverse()) {
     const isNew = isNews(look, `issue ${issue.number}`, issue.created_at);
-    const isKnown = hasKnownText(look, issue);
-    const history =
-      issue.labels.length > 0 && (isNew || next.types.includes('issue.labeled'))
-        ? await client.labelEvents(issue.number)
-        : [];
+    texts.note(issue);
+    const history = issue.labels.length > 0 && (isNew || wantsLabels) ? await client.labelEvents(issue.number) : [];
     if (isNew) sightings.push({ type: 'issue.opened', sender: issue.author, issue: asOpened(issue, history) });
     for (const addition of history.filter(({ added }) => added)) {
       const { id, at, label, actor } = addition;
       const isOn = issue.labels.includes(label);
       // It was added after the list was read. Noting it as seen now would lose it, so it waits for the next look.
       if (!isOn && history.findLast((event) => event.label === label) === addition) continue;
-      const edited = !isKnown && hasChangedSince(issue, addition);
+      const edited = texts.mayBeNewer(issue, addition);
       if (isNews(look, `label ${id}`, at) && isOn)
         sightings.push({ type: 'issue.labeled', sender: actor, issue, label, edited, history, addition });
     }
     await lookAtComments(look, 'issue', { issue }, issue.number);
   }
+  next.texts = texts.noted;
 }
 
 async function lookAtBranches({ client, last, next, sightings }: Look): Promise<void> {
