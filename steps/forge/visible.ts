@@ -10,9 +10,12 @@ const INVISIBLE = /[\u{E0000}-\u{E01EF}]/gu;
 const DISPUTED =
   /<(?:script|style|title|textarea|xmp|iframe|frame|frameset|object|template|no(?:script|style|embed|frames))(?=[\s/>])/gi;
 const DRAWN_ELEMENTS = /^(?:img|svg|math|video|audio|canvas)$/i;
-const DRAWN_CODE = /^(?:mermaid|math|plantuml|geojson|topojson|stl)/i;
+/** A block of code that a forge draws, by the attributes that name its language. */
+const DRAWN_CODE = /(?:lang=["']?|language-)(?:mermaid|math|plantuml|geojson|topojson|stl)/i;
 /** TeX has comments, and commands that draw nothing. */
 const FORMULA = /\$\$[^$]+\$\$|\$(?=\S)(?=[^$]*[\\%])[^$]+(?<=\S)\$(?!\w)/g;
+/** The other way to write one, which Markdown takes for code between two dollar signs. */
+const FORMULA_AS_CODE = /\$<code>[^<]*<\/code>\$/g;
 /** A forge draws the address of an issue or a commit as its number, whatever follows that. */
 const PAST_NUMBER = /(\/(?:issues|pulls?|merge_requests|work_items|discussions|commits?)\/[\da-f]+)[/?#].*/;
 /** Stands for a line break inside a paragraph, which HTML would take for a space. */
@@ -49,13 +52,17 @@ const page = new Marked({
     strong: marked,
     del: marked,
     checkbox: ({ checked }) => (checked ? '[x] ' : '[ ] '),
-    code: ({ lang = '' }) => DRAWN_CODE.test(lang) && '<img>',
   },
 });
 
 interface Folded {
   firstElementChild: { nodeName: string; textContent: string | null; querySelector(selector: string): unknown } | null;
 }
+
+const isDrawn = ({ nodeName, outerHTML }: { nodeName: string; outerHTML: string }): boolean =>
+  nodeName === 'PRE'
+    ? (outerHTML.match(/<[^<>]*>/g) ?? []).some((tag) => DRAWN_CODE.test(tag))
+    : DRAWN_ELEMENTS.test(nodeName);
 
 const withoutFormulas = (text: string): string => text.replace(FORMULA, '[formula]');
 
@@ -68,7 +75,10 @@ function summaryOf({ firstElementChild: first }: Folded): string {
 const reader = new Turndown({ headingStyle: 'atx', bulletListMarker: '-', br: '' })
   .addRule('code', { filter: 'pre', replacement: (content) => `\n\n${FENCE}\n${content.trimEnd()}\n${FENCE}\n\n` })
   .addRule('link', { filter: 'a', replacement: (content) => content.replace(PAST_NUMBER, '$1') })
-  .addRule('drawn', { filter: ({ nodeName }) => DRAWN_ELEMENTS.test(nodeName), replacement: () => '[image]' })
+  .addRule('drawn', {
+    filter: isDrawn,
+    replacement: (_, { nodeName }) => (nodeName === 'PRE' ? '\n\n[image]\n\n' : '[image]'),
+  })
   .addRule('cell', { filter: ['th', 'td'], replacement: (content) => ` ${content} |` })
   .addRule('row', { filter: 'tr', replacement: (content) => `\n|${content}\n` })
   .addRule('rows', { filter: ['thead', 'tbody'], replacement: (content) => content })
@@ -83,18 +93,26 @@ const reader = new Turndown({ headingStyle: 'atx', bulletListMarker: '-', br: ''
   .remove(['rp', 'dialog', 'datalist', 'select']);
 reader.escape = withoutFormulas;
 
+const tooLarge = (message: string): StepError => new StepError('too_large', message, { permanent: true });
+
 function refuseManyTags(markdown: string): void {
   let tags = 0;
   page.walkTokens(page.lexer(markdown), ({ type, raw }) => {
     if (type === 'html') tags += raw.match(/<[a-z]/gi)?.length ?? 0;
   });
   if (tags <= MOST_TAGS) return;
-  const message = `The text has more than ${MOST_TAGS} HTML tags outside code. Put them into a code block.`;
-  throw new StepError('too_large', message, { permanent: true });
+  throw tooLarge(`The text has more than ${MOST_TAGS} HTML tags outside code. Put them into a code block.`);
 }
 
 export function visibleText(markdown: string): string {
-  refuseManyTags(markdown);
-  const html = page.parse(markdown, { async: false }).replace(DISPUTED, '<plaintext');
-  return reader.turndown(html).replaceAll(BREAK, '\n').replace(INVISIBLE, '');
+  try {
+    refuseManyTags(markdown);
+    const html = page
+      .parse(markdown, { async: false })
+      .replace(DISPUTED, '<plaintext')
+      .replace(FORMULA_AS_CODE, '[formula]');
+    return reader.turndown(html).replaceAll(BREAK, '\n').replace(INVISIBLE, '');
+  } catch (error) {
+    throw error instanceof RangeError ? tooLarge('The quotes or lists in the text nest too deeply to be read.') : error;
+  }
 }

@@ -154,6 +154,9 @@ test('forge.visible gives what a page shows at first sight, and nothing else', a
     '<!-- <script> -->\nA <video>unseen</video>': 'A [image]',
     '```mermaid\ngraph TD\n%% unseen\n```': '[image]',
     'A $\\phantom{unseen}$ B\n$$\n% unseen\n$$': 'A [formula] B\n[formula]',
+    'A $`\\phantom{unseen}`$ B': 'A [formula] B',
+    '<pre lang=mermaid>%% unseen</pre><pre><code class="language-math">% unseen</code></pre>': '[image]\n\n[image]',
+    '```html\n<pre lang=mermaid>A\n```': '```\n<pre lang=mermaid>A\n```',
     'A\n[^1]: unseen words\n\n    unseen\n\nB': 'A\n\n[A footnote is left out.]\n\nB',
   };
   const steps = [{ id: 'all', each: [plain, ...Object.keys(hiding)], 'forge.visible': '${{ item }}' }];
@@ -162,6 +165,8 @@ test('forge.visible gives what a page shows at first sight, and nothing else', a
   assert.equal(ran.outputs.texts, [plain, ...Object.values(hiding)]);
   const deep = await workflow(JSON.stringify({ steps: [{ 'forge.visible': '<b>'.repeat(2001) }] })).run('w');
   assert.match(deep.error.message, 'more than 2000 HTML tags');
+  const quoted = await workflow(JSON.stringify({ steps: [{ 'forge.visible': `${'>'.repeat(20_000)} a` }] })).run('w');
+  assert.match(quoted.error.message, 'nest too deeply');
 });
 
 test.run();
