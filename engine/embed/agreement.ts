@@ -7,7 +7,7 @@ import { workflowsIn } from '../project/project.ts';
 import { CONFIG_FILES } from '../project/settings.ts';
 import { makePrivateDir, readIfPresent } from '../system/files.ts';
 import { Refusal } from '../values/errors.ts';
-import { canonical } from '../values/json.ts';
+import { canonical, member } from '../values/json.ts';
 import { type Content, contentOf, DOTENV, differences, nameIn, SETTINGS, usesTidegate } from './content.ts';
 import { packagesAround } from './imports.ts';
 import { statOf, versionOf } from './tree.ts';
@@ -105,6 +105,11 @@ export class Agreement {
     const { agreed = {} } = this.read();
     const names = [nameIn(projectDir, file), ...packagesAround(file).map((dir) => `${nameIn(projectDir, dir)}/`)];
     return names.some((name) => Object.hasOwn(agreed, name)) && this.#holds(isCode, true);
+  }
+
+  /** Whether this very content was agreed to for the file. */
+  coversRead(file: string, hash: string): boolean {
+    return member(this.read().agreed ?? {}, nameIn(this.#folders.projectDir, file)) === hash;
   }
 
   get coversAll(): boolean {

@@ -1,4 +1,4 @@
-import { dirname, join } from 'node:path';
+import { dirname, join, sep } from 'node:path';
 import { Sources } from '../project/cache.ts';
 import type { Catalog } from '../project/catalog.ts';
 import { checkConfig, configDocument } from '../project/config.ts';
@@ -124,9 +124,25 @@ export class WorkspaceProject extends HostedProject {
     return this.switched(await checkConfig(this, document, [], (own) => over(inherited, own)));
   }
 
-  override async check(file: string, config: Config, sources?: Sources, text?: Uint8Array): Promise<HashedPlan> {
-    if (text === undefined && !this.searchPath().includes(dirname(file)))
+  /** The user's own folder and the bundle may lie inside a workspace, such as the home folder. */
+  #needsAgreement(file: string): boolean {
+    const isIn = (dir: string, path = file): boolean => (path + sep).startsWith(join(dir, sep));
+    const exempt = [this.#user.projectDir, BUNDLED_DIR].filter((dir) => isIn(this.projectDir, dir));
+    return isIn(this.projectDir) && !exempt.some((dir) => isIn(dir));
+  }
+
+  override async check(file: string, config: Config, sources = new Sources(), text?: Uint8Array): Promise<HashedPlan> {
+    if (text !== undefined) return super.check(file, config, sources, text);
+    if (!this.searchPath().includes(dirname(file)))
       throw new Refusal('forbidden', `Nobody has agreed to ${file} as it is now.`);
-    return super.check(file, config, sources, text);
+    const read = new Sources();
+    const plan = await super.check(file, config, read).finally(() => Object.assign(sources.seen, read.seen));
+    const files = Object.entries(read.seen).filter(([path, hash]) => !path.endsWith('/') && hash !== 'absent');
+    const strange = files.find(([path, hash]) => this.#needsAgreement(path) && !this.agreement.coversRead(path, hash));
+    if (!strange) return plan;
+    throw new Refusal(
+      'forbidden',
+      `Nobody has agreed to ${strange[0]} as it is now. If the next command does not ask, move it into workflows/.`,
+    );
   }
 }

@@ -4,11 +4,13 @@ import { sha256 } from '../contract/hash.ts';
 import { listIfPresent } from '../system/files.ts';
 import { codeOf, Refusal } from '../values/errors.ts';
 
+const NO_FILE = ['ELOOP', 'ENOTDIR', 'ENAMETOOLONG'];
+
 export function statOf(path: string): Stats | undefined {
   try {
     return statSync(path, { throwIfNoEntry: false });
   } catch (error) {
-    if (codeOf(error) === 'ELOOP' || codeOf(error) === 'ENOTDIR') return undefined;
+    if (NO_FILE.includes(codeOf(error) ?? '')) return undefined;
     throw error;
   }
 }

@@ -93,4 +93,29 @@ test('a package that changes after the agreement does not load, until that is ag
   assert.equal([(await chat.type('/run w')).status, project.has('ran')], ['succeeded', true]);
 });
 
+test('a prompt or a schema outside workflows/ is asked about, and one that was not is never used', async () => {
+  const naming = (name: string) =>
+    `inputs: { word: { $ref: ${name} } }\nsteps: [{ log: hi }]\noutputs: { word: "\${{ inputs.word }}" }`;
+  const outside = {
+    'prompts/ask it.md': 'Hello',
+    'schemas/outer.json': '{ "$ref": "inner.yml#" }',
+    'schemas/inner.yml': 'default: agreed',
+  };
+  const project = dsh.workspace({
+    ...outside,
+    'schemas/hidden.yml': 'default: unseen',
+    'workflows/ask.yml': 'steps: [{ ai.ask: { prompt: { file: ../prompts/ask it.md } } }]',
+    'workflows/plain.yml': naming('../schemas/outer.json'),
+    'workflows/odd.yml': naming('&anchor ../schemas/hidden.yml'),
+  });
+  const agreement = new Agreement(foldersOf(project.dir, dsh.env.TIDEGATE_HOME));
+  agreement.agree(agreement.review().content);
+  const chat = await host.chat(project.dir);
+  assert.equal((await chat.type('/run plain')).outputs, [['word', 'agreed']]);
+  const odd = await chat.type('/run odd');
+  assert.match(odd.text, /Nobody has agreed to .*hidden.yml/, JSON.stringify(odd));
+  project.write(Object.fromEntries(Object.entries(outside).map(([name, text]) => [name, `${text}\n`])));
+  assert.equal(agreement.review().changed.sort(), Object.keys(outside).sort());
+});
+
 test.run();
