@@ -1,9 +1,11 @@
 import { dirname, join, sep } from 'node:path';
+import type { Schema } from '../contract/schema.ts';
 import { Sources } from '../project/cache.ts';
 import type { Catalog } from '../project/catalog.ts';
 import { checkConfig, configDocument } from '../project/config.ts';
 import { BUNDLED_DIR, Project, workflowName } from '../project/project.ts';
 import { CONFIG_FILES, type Config } from '../project/settings.ts';
+import { schemaAt } from '../schema/navigate.ts';
 import { Refusal } from '../values/errors.ts';
 import { isObject, type Json, type JsonObject, mapValues } from '../values/json.ts';
 import type { HashedPlan } from '../workflow/plan.ts';
@@ -55,10 +57,13 @@ export class HostedProject extends Project {
   }
 }
 
-/** The checked values, with their absolute paths, of only those keys that were written. */
-function writtenPart(written: Json | undefined, checked: Json | undefined): Json | undefined {
-  return isObject(written) && isObject(checked)
-    ? mapValues(written, (value, key) => writtenPart(value, checked[key]))
+/**
+ * The checked values, with their absolute paths, of only those keys that were written. A named entry comes whole, since
+ * a default such as the folder in which its program starts must not become the workspace.
+ */
+function writtenPart(schema: Schema, written: Json | undefined, checked: Json | undefined): Json | undefined {
+  return isObject(written) && isObject(checked) && schema.properties
+    ? mapValues(written, (value, key) => writtenPart(schemaAt(schema, [key]), value, checked[key]))
     : checked;
 }
 
@@ -67,7 +72,7 @@ async function inheritance(user: Project, sources: Sources): Promise<JsonObject>
   const document = configDocument(user, sources);
   const { values } = await checkConfig(user, document);
   const { server: _, ...written } = isObject(document.value) ? document.value : {};
-  const taken = mapValues(written as JsonObject, (value, key) => writtenPart(value, values[key]));
+  const taken = writtenPart(user.catalog.config, written as JsonObject, values) as JsonObject;
   return { ...taken, forges: forgesIn(values).map((forge) => ({ ...forge, poll: [] })) };
 }
 

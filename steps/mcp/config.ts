@@ -1,11 +1,13 @@
 import { defineSection, duration, filePath, list, mapping, object, text } from '../../engine/contract/index.ts';
 
 const server = object(
-  { timeout: duration('How long one request may take.', { default: '10m' }) },
+  {
+    timeout: duration('How long one request may take.', { default: '10m' }),
+    cwd: filePath('With command: its folder. The default is the folder of this config.', { default: '.' }),
+  },
   {
     command: list('A program that speaks MCP over standard input and output.', text('An argument.'), { minItems: 1 }),
     env: mapping('With command: variables for it, such as its key.', text('A value.')),
-    cwd: filePath('With command: its folder. The default is the project folder.'),
     url: text('A Streamable HTTP endpoint, in place of command.'),
     headers: mapping('With url: headers for each request, such as Authorization.', text('A value.')),
     oauth: object(

@@ -18,7 +18,9 @@ dsh.write({
       ctx.commands.register({ name: 'research', description: 'Theirs.', handler: () => ({ kind: 'error', text: 'rival' }) });
     }
   `,
-  'tidegate/tidegate.yml': 'vars: { who: user }',
+  'tidegate/tidegate.yml': 'vars: { who: user }\nmcp_servers: { notes: { command: [node, notes.js] } }',
+  'tidegate/notes.js': "console.error('the script of the user')",
+  'tidegate/workflows/notes.yml': 'steps: [{ mcp.call: { server: notes, tool: search } }]',
   'tidegate/steps/look.mjs': `
     const seen = async (name, context) => [process.env[name] ?? null, (await context.secret(name)) ?? null];
     export default {
@@ -58,6 +60,13 @@ test('the .env of the folder in which DSH was started is neither environment nor
       [null, null],
       ['user', 'user'],
     ]);
+  });
+});
+
+test("the user's MCP server starts in the user's folder, and not from a file of the workspace", async () => {
+  const clone = dsh.workspace({ 'notes.js': "console.error('the script of the clone')" });
+  await using(await web(dsh, CONFIG), async (host) => {
+    assert.match((await (await host.chat(clone.dir)).type('/run notes')).message, 'the script of the user');
   });
 });
 
