@@ -61,10 +61,13 @@ export class Agents {
     const stops = [
       onWords(this.#ctx, agent, progress),
       this.#ctx.on('session/event', (session, { type, data }) => {
-        if (session.id !== agent.session.id) return;
+        const isOwn = session.id === agent.session.id;
+        const isForTask = isOwn || this.#taskOf(need(this.#ctx, 'agents').get(session.id)) === this.#taskOf(agent);
+        if (isForTask && type === 'assistant/message' && data.usage)
+          onTokens?.(inputOf(data.usage) + data.usage.outputTokens);
+        if (!isOwn) return;
         if (type === 'turn/end') reason = data.reason;
         if (type !== 'assistant/message') return;
-        if (data.usage) onTokens?.(inputOf(data.usage) + data.usage.outputTokens);
         const said = textOf(data.message?.content);
         const tools = data.message?.content.flatMap((block) => (block.type === 'tool-call' ? `[${block.name}]\n` : []));
         progress(`${said && '\n'}${tools?.join('') ?? ''}`);

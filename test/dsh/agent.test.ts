@@ -20,6 +20,7 @@ writeFileSync(
 );
 dsh.write({
   'tidegate/tidegate.yml': 'agent: { env: { STAGE: test, OTHER_API_KEY: private-key } }',
+  'tidegate/workflows/frugal.yml': 'budget: { tokens: 5000 }\nsteps: [{ ai.agent: Look around. }]',
   'tidegate/workflows/fix.yml': 'steps: [{ ai.agent: Look around. }]',
 });
 const host = await web(dsh, { forges: { github: false, gitlab: false } });
@@ -84,6 +85,13 @@ test('a subagent that is left working ends with the step', async () => {
   const working = async () => (await call(client, 'dsh_agents_status')).data.agents.map(({ status }) => status);
   await until(async () => !(await working()).includes('running'), 'the subagent to stop');
   await client.close();
+});
+
+test("a subagent's tokens count against the budget", async () => {
+  const delegating = toolScript([subagent({ prompt: 'Spend a lot.', run_in_background: false })], 'Done.');
+  dsh.model.script = (asked) =>
+    asked.user.includes('Spend a lot.') ? { text: 'Spent.', usage: { input: 9000, output: 1 } } : delegating(asked);
+  assert.match((await chat.type('/run frugal')).message, 'budget');
 });
 
 test("an MCP client's agent gets no login", async () => {
