@@ -1,4 +1,4 @@
-import { relative, resolve } from 'node:path';
+import { isAbsolute, relative, resolve, sep } from 'node:path';
 import { Readable, Writable } from 'node:stream';
 import { setTimeout as pause } from 'node:timers/promises';
 import * as acp from '@agentclientprotocol/sdk';
@@ -17,9 +17,11 @@ const MOST_TURNS = 4;
 /** The protocol has this field only in draft, so the SDK's types lack it. */
 const withUsage = v.object({ usage: v.object({ totalTokens: v.number() }) });
 
+const leadsOut = (way: string): boolean => isAbsolute(way) || way.split(sep)[0] === '..';
+
 /** Nobody is there to ask. A call is allowed this once, unless it names a file outside the folder. */
 const outsidePath = ({ toolCall }: acp.RequestPermissionRequest, cwd: string): string | undefined =>
-  toolCall.locations?.find(({ path }) => /^(\.\.([\\/]|$)|\w:)/.test(relative(cwd, resolve(cwd, path))))?.path;
+  toolCall.locations?.find(({ path }) => leadsOut(relative(cwd, resolve(cwd, path))))?.path;
 
 async function converse(
   task: string,

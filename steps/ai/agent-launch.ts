@@ -31,7 +31,8 @@ export async function programOf(context: ProjectContext): Promise<{ command: str
   };
 }
 
-const isDsh = (command: string[]): boolean => command.some((word) => /(^|[\\/])dsh([\\/.@]|$)/.test(word));
+/** DSH's program, or a file of its package. Any agent may lie in a folder that is named dsh. */
+const DSH = /(^|[\\/])dsh(\.\w+|@[\w.-]+)?$|@deepseek-ai[\\/]dsh[\\/]/;
 
 /**
  * The key travels with its address, but only DSH is known to heed that: opencode would send another endpoint's key to
@@ -40,7 +41,7 @@ const isDsh = (command: string[]): boolean => command.some((word) => /(^|[\\/])d
 async function modelVariables(context: StepContext): Promise<Record<string, string>> {
   try {
     const { url, key, isChosen } = await endpointOf(context);
-    if (isChosen && !isDsh((await programOf(context)).command)) return {};
+    if (isChosen && !(await programOf(context)).command.some((word) => DSH.test(word))) return {};
     return key ? { [KEY_NAME]: key, DEEPSEEK_BASE_URL: url } : {};
   } catch (error) {
     if (codeOf(error) === 'missing_secret') return {};

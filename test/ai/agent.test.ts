@@ -97,7 +97,9 @@ test("another endpoint's key goes to DSH, and to no agent that might take it for
   const model = { base_url: 'http://127.0.0.1:2', api_key: 'the-key-of-another' };
   for (const [script, key] of [
     ['agent.mjs', undefined],
-    ['dsh/bin.mjs', model.api_key],
+    ['dsh/another.mjs', undefined],
+    ['dsh.mjs', model.api_key],
+    ['@deepseek-ai/dsh/bin.mjs', model.api_key],
   ]) {
     const agent = { command: [process.execPath, `../${script}`] };
     project.write({ [script]: COMMAND, 'tidegate.yml': JSON.stringify({ model, agent }) });
