@@ -2,7 +2,8 @@ import { existsSync } from 'node:fs';
 import { cp } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Infer, StepContext } from '../../engine/contract/index.ts';
-import { findCredentials, findCredentialsInBytes, redactCredentials } from '../scan/api.ts';
+import { findCredentials, redactCredentials } from '../scan/api.ts';
+import { ADDITIONS, addedLines, credentialsAmong, PLAIN } from './patch.ts';
 import { changeOf } from './read.ts';
 import { gitPath, inScratch, openRepository, type Repository } from './repository.ts';
 import { commitOf, findCommit, type GitOptions, gitFailure } from './run.ts';
@@ -10,12 +11,6 @@ import type * as schemas from './schemas.ts';
 
 type Arguments = Infer<typeof schemas.diffInput>;
 type Diff = Infer<typeof schemas.diffOutput>;
-
-/** A rename is a deletion and an addition here, so that a check of paths sees both. */
-const PLAIN =
-  '--no-renames --no-color --no-ext-diff --no-textconv --no-relative --submodule=short --ignore-submodules=dirty --src-prefix=a/ --dst-prefix=b/'.split(
-    ' ',
-  );
 
 /** Reads `--raw --numstat -z`: two fields for each file, and then one more for each. */
 function filesOf(listed: string): Diff['files'] {
@@ -34,31 +29,10 @@ function filesOf(listed: string): Diff['files'] {
   });
 }
 
-/** The added lines of each file in a patch, with their numbers. */
-function addedLines(patch: string): { texts: string[]; numbers: number[] }[] {
-  const files: { header: string; texts: string[]; numbers: number[] }[] = [];
-  let next: number | undefined;
-  for (const line of patch.split('\n')) {
-    const file = files.at(-1);
-    if (line.startsWith('diff --git ')) {
-      next = undefined;
-      // A file that became a link, or the reverse, has two parts under one header.
-      if (line !== file?.header) files.push({ header: line, texts: [], numbers: [] });
-    } else if (line.startsWith('@@')) next = Number(/\+(\d+)/.exec(line)?.[1]);
-    else if (next !== undefined && line.startsWith('+')) {
-      file?.texts.push(line.slice(1));
-      file?.numbers.push(next++);
-    }
-  }
-  return files;
-}
-
 async function credentialsIn(patch: string, files: Diff['files'], context: StepContext): Promise<Diff['credentials']> {
   const found: Diff['credentials'][] = [];
-  for (const [at, { texts, numbers }] of addedLines(patch).entries()) {
-    const hits = await findCredentialsInBytes(Buffer.from(texts.join('\n')), context);
-    found.push(hits.map(({ kind, line }) => ({ kind, line: numbers[line - 1] ?? line, path: files[at]?.path ?? '' })));
-  }
+  for (const [at, added] of addedLines(patch).entries())
+    found.push((await credentialsAmong(added, context)).map((hit) => ({ ...hit, path: files[at]?.path ?? '' })));
   for (const { path } of files.filter(({ status }) => status === 'added'))
     for (const { kind } of await findCredentials(path, context))
       found.push([{ kind, line: 0, path: await redactCredentials(path, context) }]);
@@ -76,8 +50,7 @@ async function compare({ git }: Repository, range: string[], options: GitOptions
   const [files, patch, additions] = await Promise.all([
     git.run(['diff', ...PLAIN, '--raw', '--numstat', '-z', ...range], options).then(filesOf),
     patchFor('patch'),
-    // As text, since a credential may be in a file that git takes for binary, or is told to.
-    patchFor('credentials', '--text', '--unified=0', '--inter-hunk-context=0', '--irreversible-delete'),
+    patchFor('credentials', ...ADDITIONS),
   ]);
   return { files, patch, credentials: await credentialsIn(additions, files, context) };
 }

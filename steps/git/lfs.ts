@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
+import { unpushed } from './patch.ts';
 import { gitPath, type Repository } from './repository.ts';
 import { refuse } from './run.ts';
 
@@ -10,8 +11,7 @@ const PLAIN_PATCH = ['--patch', '--text', '--no-prefix', '--no-color', '--no-tex
 export async function refuseLfsContent(repository: Repository, commit: string): Promise<void> {
   const store = join(await gitPath(repository, 'objects'), '..', 'lfs', 'objects');
   if (!existsSync(store)) return;
-  const unpushed = [commit, '--not', '--remotes', '--glob=refs/tidegate/*', '--'];
-  const patch = await repository.git.run(['log', ...PLAIN_PATCH, '-G^oid sha256:', ...unpushed]);
+  const patch = await repository.git.run(['log', ...PLAIN_PATCH, '-G^oid sha256:', ...unpushed(commit)]);
   for (const [, path = '', oid = ''] of patch.matchAll(NEW_POINTER))
     if (existsSync(join(store, oid.slice(0, 2), oid.slice(2, 4), oid)))
       throw refuse(

@@ -121,6 +121,7 @@ export const pushInput = object(
     dir,
     commit: text('What to push.', { default: 'HEAD' }),
     remote: text("A remote's name, a URL or owner/name.", { default: 'origin' }),
+    scan: flag('Pushes nothing if a commit that no remote has yet adds a credential.', { default: true }),
   },
   { branch: text('The branch on the remote. The default is the name of the current one.') },
 );

@@ -1,5 +1,6 @@
 import { type Infer, type StepContext, StepError } from '../../engine/contract/index.ts';
 import { noteOwnPush } from '../forge/api.ts';
+import { refuseCredentials } from './leaks.ts';
 import { refuseLfsContent } from './lfs.ts';
 import { type Reach, reach, reachGiven } from './remote.ts';
 import { fetchCommit, openRepository, originOf, type Repository, requireWorktree, withRemote } from './repository.ts';
@@ -51,6 +52,7 @@ export async function push(
   await checkBranchName(repository.git, branch);
   const remote = await remoteFor(repository, args.remote, context);
   await refuseLfsContent(repository, commit);
+  if (args.scan) await refuseCredentials(repository, commit, context);
   const ref = `refs/heads/${branch}`;
   await noteOwnPush(branch, commit, context);
   await withRemote(repository, remote, context, async (git) => {

@@ -1,0 +1,23 @@
+import { test } from 'uvu';
+import * as assert from 'uvu/assert';
+import { workflow } from '../support/project.ts';
+import { commit, git, remoteWithCheckout, stepsOf } from './repos.ts';
+
+const KEY = `ghp_${'aB3dE6gH9jK2'.repeat(3)}`;
+
+test('a push stops at a credential in any new commit, and not at one that the remote has', async () => {
+  const { remote, checkout } = remoteWithCheckout();
+  const push = (more = {}) => workflow(stepsOf({ 'git.push': { dir: checkout, ...more } })).run('w');
+  const before = git(remote, 'rev-parse', 'trunk');
+  commit(checkout, { 'my keys/a.txt': `first\n${KEY}\n` });
+  commit(checkout, { 'my keys/a.txt': null, 'c.txt': 'three\n' });
+  const { error } = await push();
+  assert.equal([error?.code, git(remote, 'rev-parse', 'trunk')], ['credential', before]);
+  assert.match(error.message, 'my keys/a.txt:2');
+  assert.not.match(error.message, KEY);
+  assert.is((await push({ scan: false })).status, 'succeeded');
+  const last = commit(checkout, { 'c.txt': 'four\n' });
+  assert.equal([(await push()).status, git(remote, 'rev-parse', 'trunk')], ['succeeded', last]);
+});
+
+test.run();
