@@ -26,6 +26,21 @@ const project = temporal.project(
         - { id: all, each: [a, b, c, d], shell: { script: 'echo $C >> "$WORLD/big"; head -c 3000000 /dev/zero | tr -c x $C', env: { C: "\${{ item }}" } } }
         - approval: Go?
       outputs: { ends: "\${{ steps.all.map(one, one.stdout.slice(2999999)) }}" }`,
+    'workflows/gap.yml': JSON.stringify({
+      steps: [{ id: 'long', shell: `${note('gap', 'ran')}; ${hold('gap')}; echo built` }],
+      outputs: { said: '${{ steps.long.stdout }}' },
+    }),
+    'workflows/far.yml': `
+      steps:
+        - { id: all, each: [a, b, c, d, e, f], fill: { letter: "\${{ item }}" } }
+        - approval: Go?
+      outputs: { ends: "\${{ steps.all.map(one, one.text.slice(2999999)) }}" }`,
+    'steps/fill.mjs': `
+      import { appendFileSync } from 'node:fs';
+      export default { portable: true, run({ letter }) {
+        appendFileSync(process.env.WORLD + '/far', letter);
+        return { text: letter.repeat(3000000) };
+      } };`,
     'workflows/say.yml': 'steps: [{ log: hello }]',
   },
   { settings: { heartbeat_timeout: '20s' } },
@@ -35,22 +50,22 @@ const server = await serve(project);
 /** A slow network between the worker and serve: a look for answers arrives only when the test lets it. */
 const looks: { paths: string[]; arrive(): void }[] = [];
 let isSlow = false;
-/** The next request that matches, by its path and body, arrives only when the test lets it. */
-let late: { pattern: RegExp; caught(arrive: () => void): void } | undefined;
-const delayed = (pattern: RegExp) => new Promise<() => void>((caught) => (late = { pattern, caught }));
+/** The next request that matches, by its path and body, or else its reply, arrives only when the test lets it. */
+let late: { pattern: RegExp; isReply: boolean; caught(arrive: () => void): void } | undefined;
+const delayed = (pattern: RegExp, isReply = false) =>
+  new Promise<() => void>((caught) => (late = { pattern, isReply, caught }));
 let replies = 0;
 let longest = 0;
 const network = await localServer(async ({ url, method, headers, body }, response) => {
   if (isSlow && url.endsWith('/news'))
     await new Promise<void>((arrive) => looks.push({ paths: JSON.parse(body).paths, arrive }));
-  const caught = late?.pattern.test(`${url} ${body}`) && late.caught;
-  if (caught) {
-    late = undefined;
-    await new Promise<void>(caught);
-  }
+  const { caught, isReply } = (late?.pattern.test(`${url} ${body}`) && late) || {};
+  if (caught) late = undefined;
+  if (caught && !isReply) await new Promise<void>(caught);
   const { authorization, 'x-tidegate-build': build } = headers;
   const sent = { method, body: body || undefined, headers: { authorization, 'x-tidegate-build': build } };
   const reply = await server.request(url, sent).catch(() => ({ status: 502, body: {} }));
+  if (caught && isReply) await new Promise<void>(caught);
   response.writeHead(reply.status).end(JSON.stringify(reply.body));
   longest = Math.max(longest, body.length, JSON.stringify(reply.body).length);
   if (caught) replies++;
@@ -120,6 +135,31 @@ test('a replay gets a large journal in pages, so that no request has to hold all
   const { outputs } = (await server.api('POST', `/api/runs/${run}/approve?wait`, {})).body;
   assert.equal([outputs.ends.join(''), world.lines('big').join('')], ['abcd', 'abcd']);
   assert.ok(longest < 8_000_000, `A body had ${longest} characters.`);
+});
+
+test('a step that ends after the next lap has read the journal runs once, and gives its output', async () => {
+  const run = await server.start('gap');
+  await started('gap');
+  const journal = delayed(new RegExp(`claim .*${run}.*"fence"`), true);
+  await temporal.cli('workflow', 'terminate', '-w', `tidegate-${run}`);
+  const arrive = await journal;
+  go('gap');
+  await until(async () => (await server.get(`/api/runs/${run}/steps`))[0].status === 'succeeded');
+  arrive();
+  assert.equal([(await server.reached(run)).outputs, world.lines('gap')], [{ said: 'built' }, ['ran']]);
+});
+
+// It comes last, since it ends the worker.
+test('when a worker dies between two pages of a journal, another replays all of it', async () => {
+  const { run } = await server.run('far');
+  const page = delayed(/page .*"all\/3"/);
+  await server.api('POST', `/api/runs/${run}/approve`, {});
+  await page;
+  await worker.kill();
+  const other = await new TestWorker(project, server, env).ready();
+  const { outputs } = await server.reached(run);
+  assert.equal([outputs.ends.join(''), world.read('far'), other.took(run)], ['abcdef', 'abcdef', true]);
+  await other.kill();
 });
 
 test.after(() => Promise.all([server.kill(), worker.kill()]).then(temporal.stop));
