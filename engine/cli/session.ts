@@ -13,10 +13,8 @@ import { EXIT, type Invocation } from './invocation.ts';
 import { elapsed, isTerminal, paint, plain, printJson, say } from './output.ts';
 import { startProgress } from './progress.ts';
 import { exitCodeOf, nextSteps, printOutputs } from './result.ts';
+import { onSignals } from './signals.ts';
 
-const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
-/** A terminal and a wrapper such as npm may both pass on the same Ctrl-C. */
-const ECHO_MS = 300;
 /** After a third Ctrl-C, the processes have this long to die and the run to be recorded. */
 const LAST_WAIT_MS = 500;
 
@@ -37,21 +35,6 @@ export function whoDecides(invocation: Invocation): string {
   } catch {
     // A container's user may have no name.
     return 'cli';
-  }
-}
-
-/** Calls `handle` on Ctrl-C and its like while `work` goes on, with the number of earlier times. */
-export async function onSignals<T>(handle: (earlier: number) => void, work: () => Promise<T>): Promise<T> {
-  let [count, last] = [0, -Infinity];
-  const listener = (): void => {
-    if (performance.now() - last > ECHO_MS) handle(count++);
-    last = performance.now();
-  };
-  for (const signal of SIGNALS) process.on(signal, listener);
-  try {
-    return await work();
-  } finally {
-    for (const signal of SIGNALS) process.off(signal, listener);
   }
 }
 

@@ -127,13 +127,15 @@ test('what a command starts on SIGTERM may finish within the grace', async () =>
   assert.ok(project.has('tidied'));
 });
 
-test('a third Ctrl-C leaves no process behind', async () => {
-  const project = workflow(`steps: [{ shell: 'trap "" TERM; echo $$ > pid; sleep 60' }]`);
+test('Ctrl-C in quick succession cuts finally short, and leaves no process behind', async () => {
+  const project = workflow(`
+    steps: [{ shell: 'trap "" TERM; echo $$ > pid; sleep 60' }]
+    finally: [{ shell: sleep 20; touch tidied }]
+  `);
   const running = project.start('run', 'w');
   const pid = await until(() => Number(project.read('pid')));
-  for (const _ of [1, 2, 3]) await Promise.race([running.kill('SIGINT'), delay(400)]);
-  await running.done;
-  assert.is(isAlive(pid), false);
+  while (!(await Promise.race([running.kill('SIGINT'), delay(50)])));
+  assert.equal([isAlive(pid), project.has('tidied')], [false, false]);
 });
 
 test.run();

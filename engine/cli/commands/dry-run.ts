@@ -8,7 +8,7 @@ import { EXIT, type Invocation } from '../invocation.ts';
 import { print, printJson, say } from '../output.ts';
 import { plainProgress } from '../progress.ts';
 import { describeError, exitCodeOf, printOutputs } from '../result.ts';
-import { onSignals } from '../session.ts';
+import { onSignals } from '../signals.ts';
 import { candidateOf } from './run.ts';
 
 export async function runDry(invocation: Invocation, hashed: HashedPlan): Promise<number> {

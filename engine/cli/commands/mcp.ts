@@ -21,7 +21,7 @@ async function runEngine({ project }: Invocation): Promise<number> {
     import('../../server/service.ts'),
     import('../../server/mcp/stdio.ts'),
     import('../../server/mcp/follow.ts'),
-    import('../session.ts'),
+    import('../signals.ts'),
   ]);
   const service = await Service.open(project, { write: say });
   // A client starts this with an environment of its own, which may lack what other runs need.

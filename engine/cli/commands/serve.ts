@@ -12,7 +12,7 @@ import { messageOf, Refusal } from '../../values/errors.ts';
 import { noticeMove } from '../find-run.ts';
 import { EXIT, type Invocation } from '../invocation.ts';
 import { columns, indent, isTerminal, print, say } from '../output.ts';
-import { onSignals } from '../session.ts';
+import { onSignals } from '../signals.ts';
 
 function addressOf(text: string | undefined): Address | undefined {
   if (text === undefined) return undefined;

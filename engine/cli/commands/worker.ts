@@ -13,7 +13,7 @@ import { parseDuration } from '../../values/duration.ts';
 import { messageOf, Refusal } from '../../values/errors.ts';
 import { EXIT, type Invocation } from '../invocation.ts';
 import { isTerminal, print, say } from '../output.ts';
-import { onSignals } from '../session.ts';
+import { onSignals } from '../signals.ts';
 
 const PRUNE_MS = 10 * 60_000;
 
