@@ -38,11 +38,15 @@ export type Entry = {
   rerun?: boolean;
 };
 
+export function memoEntry(path: string, output?: Json, args?: string): Entry {
+  return { path, kind: 'memo', status: 'succeeded', startedAt: Date.now(), args, output };
+}
+
 export type LogLine = { path: string; at: number; stream: 'stdout' | 'stderr' | 'log'; text: string };
 
 /** One run's entries, as its owner sees them. */
 export interface Journal {
-  /** A finished step's output is there only if an earlier owner wrote it, because only a replay reads it. */
+  /** A finished step's output is there only where a replay needs it. */
   get(path: string): Entry | undefined;
   entries(): Iterable<Entry>;
   put(entry: Entry): void;

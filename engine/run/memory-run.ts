@@ -51,10 +51,9 @@ export async function runInMemory(
     { runtime, run, journal, state, resources, budget: { spent: 0, ...plan.budget } },
     { answer: () => ({ decision: 'elapsed' }), ...options },
   );
-  const cause = () => ({ status: 'cancelled', code: 'cancelled', message: 'The run was cancelled.' }) as const;
   try {
     await runtime.prepare(plan);
-    return await interpret(plan, { run, inputs, scope, cleanup: new Scope(), cause }, host);
+    return await interpret(plan, { run, inputs, scope, cleanup: new Scope() }, host);
   } finally {
     await resources.close();
     rmSync(dir, { recursive: true, force: true });

@@ -5,7 +5,7 @@ import { isObject, type Json, mapStrings } from '../values/json.ts';
 import { maskOf } from '../values/passwords.ts';
 
 /** Masking anything shorter would damage ordinary text. */
-const SHORTEST_MASKED = 8;
+export const SHORTEST_MASKED = 8;
 /** A password is masked only in its own run, where a PIN is worth that risk. */
 const SHORTEST_PASSWORD = 4;
 export const SECRET_LIKE = /KEY|TOKEN|SECRET|PASSWORD|PASSWD|PASSPHRASE|CREDENTIAL/i;

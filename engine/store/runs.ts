@@ -1,14 +1,10 @@
 import type { SQLInputValue } from 'node:sqlite';
-import type { RunError } from '../run/interpreter/host.ts';
 import { Refusal } from '../values/errors.ts';
 import type { Database } from './database.ts';
 
 const LIVE = ['queued', 'running', 'waiting'] as const;
 export const STATUSES = [...LIVE, 'succeeded', 'failed', 'cancelled'] as const;
 export type Status = (typeof STATUSES)[number];
-
-/** A request to end a run early. */
-export type HaltRequest = Pick<RunError, 'code' | 'message'> & { status: 'failed' | 'cancelled' };
 
 export interface RunRow {
   seq: number;

@@ -2,18 +2,16 @@ import { sha256 } from '@noble/hashes/sha2.js';
 import { bytesToHex, utf8ToBytes } from '@noble/hashes/utils.js';
 import type { Outcome, StepCall } from '../run/interpreter/host.ts';
 import { Scope } from '../run/interpreter/scope.ts';
-import { interpret } from '../run/interpreter/workflow.ts';
+import { brokenBy, interpret } from '../run/interpreter/workflow.ts';
 import type { Entry } from '../run/journal.ts';
 import { HELD_WITH_RESOURCES_MS, JournalHost } from '../run/journal-host.ts';
 import { abridgedArgs, recordedArgs, replayed } from '../run/replay.ts';
-import { failureOf } from '../values/errors.ts';
 import type { Exchange, News, Opening, Report } from './protocol.ts';
 
 /** A longer sleep gives up its place on the worker. */
 const HELD_SLEEP_MS = 10_000;
 /** Temporal refuses a workflow with 2,000 activities at once. */
 const MOST_ACTIVITIES = 500;
-const CANCELLED = { status: 'cancelled', code: 'cancelled', message: 'The run was cancelled.' } as const;
 
 /** What the conductor needs of its Temporal workflow. All of it is deterministic. */
 export interface Stage {
@@ -88,11 +86,9 @@ export class Conductor {
   async run(): Promise<void> {
     const { plan, facts, inputs, news } = this.#opening;
     this.#hear(news, [...this.#questions]);
-    const cause = () => this.#news.halt ?? CANCELLED;
+    const cause = () => this.#news.halt;
     const start = { run: facts, inputs, scope: this.#scope, cleanup: new Scope(), cause };
-    const result = await interpret(plan, start, this.#host).catch(
-      (error) => ({ status: 'failed', outputs: {}, error: { step: '', ...failureOf(error) } }) as const,
-    );
+    const result = await interpret(plan, start, this.#host).catch(brokenBy);
     this.#depart({ kind: 'end', result });
   }
 

@@ -1,7 +1,7 @@
 // What a run's workflow, its worker and `serve` say to each other.
 import type { Outcome, StepCall } from '../run/interpreter/host.ts';
 import type { Halt } from '../run/interpreter/scope.ts';
-import type { RunFacts, RunResult, RunStart } from '../run/interpreter/workflow.ts';
+import type { HaltRequest, RunFacts, RunResult } from '../run/interpreter/workflow.ts';
 import type { Entry } from '../run/journal.ts';
 import type { Idle } from '../run/journal-host.ts';
 import type { JsonObject } from '../values/json.ts';
@@ -38,7 +38,7 @@ export type Sealed<T> = { sealed: Lap; value: T };
 export const seal = <T>({ run, epoch }: Lap, value: T): Sealed<T> => ({ sealed: { run, epoch }, value });
 
 /** What the run's row says. */
-export type News = { halt?: ReturnType<RunStart['cause']>; signals: number; answers: Entry[] };
+export type News = { halt?: HaltRequest; signals: number; answers: Entry[] };
 
 /** All that the interpreter needs to start, or to replay. */
 export interface Opening {

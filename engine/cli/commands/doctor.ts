@@ -6,6 +6,7 @@ import { sectionOf, temporal } from '../../project/settings.ts';
 import { survey, surveyProject } from '../../project/survey.ts';
 import { isAbandoned, liveServer } from '../../run/durable/owner.ts';
 import { Runtime } from '../../run/runtime.ts';
+import { SHORTEST_MASKED } from '../../run/secrets.ts';
 import { build } from '../../system/package.ts';
 import { requirePackages } from '../../temporal/gateway.ts';
 import { messageOf } from '../../values/errors.ts';
@@ -62,8 +63,8 @@ async function examineSecrets(runtime: Runtime, files: readonly string[]): Promi
       findings.push({ status: 'problem', message: `${name} is not set. Set it in the environment, or in .env.` });
     else
       findings.push(
-        value.length < 8
-          ? { status: 'note', message: `${name} is shorter than 8 characters, so it is not masked.` }
+        value.length < SHORTEST_MASKED
+          ? { status: 'note', message: `${name} is shorter than ${SHORTEST_MASKED} characters, so it is not masked.` }
           : { status: 'ok', message: `${name} is set.` },
       );
   }

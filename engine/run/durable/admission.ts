@@ -1,11 +1,12 @@
 import { randomInt } from 'node:crypto';
 import { sha256 } from '../../contract/hash.ts';
-import type { HaltRequest, RunRow } from '../../store/runs.ts';
+import type { RunRow } from '../../store/runs.ts';
 import type { Store } from '../../store/store.ts';
 import { Refusal } from '../../values/errors.ts';
 import type { JsonObject } from '../../values/json.ts';
 import { LIMITS } from '../../values/limits.ts';
 import type { HashedPlan } from '../../workflow/plan.ts';
+import type { HaltRequest } from '../interpreter/workflow.ts';
 import { LEASE_MS } from './owner.ts';
 
 /** A run that has passed its trigger's filter and the validation of its inputs. */

@@ -1,9 +1,10 @@
-import type { HaltRequest, RunRow } from '../../store/runs.ts';
+import type { RunRow } from '../../store/runs.ts';
 import type { Store } from '../../store/store.ts';
+import type { HaltRequest } from '../interpreter/workflow.ts';
 import { LEASE_MS } from './owner.ts';
 
 /** After this many deaths of its owner with no step finished in between, a run is taken for their cause. */
-export const CRASH_LIMIT = 5;
+const CRASH_LIMIT = 5;
 /** Its `finally` gets this many more. */
 const CLEANUP_CRASHES = 2;
 

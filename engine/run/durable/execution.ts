@@ -1,12 +1,11 @@
 import { StoredJournal } from '../../store/journal.ts';
-import type { HaltRequest, RunRow } from '../../store/runs.ts';
+import type { RunRow } from '../../store/runs.ts';
 import type { Store } from '../../store/store.ts';
 import { makePrivateDir } from '../../system/files.ts';
 import { ledgerOf } from '../../system/ledger.ts';
 import { atMost, nextTurn } from '../../system/timer.ts';
-import { failureOf } from '../../values/errors.ts';
 import { Scope } from '../interpreter/scope.ts';
-import { interpret, type RunFacts, type RunResult } from '../interpreter/workflow.ts';
+import { brokenBy, type HaltRequest, interpret, type RunFacts, type RunResult } from '../interpreter/workflow.ts';
 import { type Journal, type Watcher, watched } from '../journal.ts';
 import { HELD_WITH_RESOURCES_MS, type Idle, type JournalHost } from '../journal-host.ts';
 import { localHost } from '../local-host.ts';
@@ -79,7 +78,7 @@ export class Execution {
     this.notice(run);
     this.#interpret().then(
       (result) => this.#finish(result),
-      (error) => this.#finish({ status: 'failed', outputs: {}, error: { step: '', ...failureOf(error) } }),
+      (error) => this.#finish(brokenBy(error)),
     );
   }
 
@@ -90,13 +89,11 @@ export class Execution {
     if (this.run.fence > 1) await this.#takeOver();
     if (plan.scratch) makePrivateDir(this.#facts.dir);
     await runtime.prepare(plan);
-    const cause = (): HaltRequest =>
-      this.#halt ?? { status: 'cancelled', code: 'cancelled', message: 'The run was cancelled.' };
     const { inputs, gone } = store.passwords.unseal(this.run);
     if (gone.length > 0) return lackingPasswords(this.run, gone);
     const result = await interpret(
       plan,
-      { run: this.#facts, inputs, scope: this.#scope, cleanup: this.#cleanup, cause },
+      { run: this.#facts, inputs, scope: this.#scope, cleanup: this.#cleanup, cause: () => this.#halt },
       this.#host,
     );
     if (!this.#isLost && !this.#isCutShort) await tidyUp(this.#tracked, plan, result);

@@ -1,8 +1,8 @@
 // How a run's stay with one owner begins and ends, whether that owner is this process or a worker.
 import { askForPasswords } from '../../store/passwords.ts';
-import type { HaltRequest, RunRow } from '../../store/runs.ts';
+import type { RunRow } from '../../store/runs.ts';
 import type { Store } from '../../store/store.ts';
-import type { RunFacts, RunResult } from '../interpreter/workflow.ts';
+import type { HaltRequest, RunFacts, RunResult } from '../interpreter/workflow.ts';
 import type { Entry } from '../journal.ts';
 import type { Idle } from '../journal-host.ts';
 import type { Secrets } from '../secrets.ts';

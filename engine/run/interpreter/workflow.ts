@@ -1,7 +1,7 @@
 import { Bindings, place, Unavailable } from '../../expression/runtime/bindings.ts';
 import { CSV_VARIABLE, ERRORS_VARIABLE, MATCHERS_VARIABLE, PASSWORDS_VARIABLE } from '../../expression/runtime/expr.ts';
 import { render, type Template } from '../../expression/runtime/template.ts';
-import { StepError } from '../../values/errors.ts';
+import { failureOf, StepError } from '../../values/errors.ts';
 import type { JsonObject } from '../../values/json.ts';
 import { LIMITS, megabytes } from '../../values/limits.ts';
 import { passwordsIn, withoutPasswords } from '../../values/passwords.ts';
@@ -17,6 +17,9 @@ import type { Scope } from './scope.ts';
 /** What expressions read as `run`. */
 export type RunFacts = { id: string; workflow: string; url: string; trigger: string; started_at: string; dir: string };
 
+/** A request to end a run early. */
+export type HaltRequest = Pick<RunError, 'code' | 'message'> & { status: 'failed' | 'cancelled' };
+
 export interface RunStart {
   run: RunFacts;
   inputs: JsonObject;
@@ -24,8 +27,8 @@ export interface RunStart {
   scope: Scope;
   /** Ending this one cuts `finally` short as well. */
   cleanup: Scope;
-  /** Why the scope was ended from outside. */
-  cause(): Pick<RunError, 'code' | 'message'> & { status: 'failed' | 'cancelled' };
+  /** Why the scope was ended from outside, if more is known than that it was. */
+  cause?(): HaltRequest | undefined;
 }
 
 export type RunResult = {
@@ -36,6 +39,13 @@ export type RunResult = {
 };
 
 const HALTED = { status: 'cancelled', code: 'cancelled', message: 'The run was cancelled.' } as const;
+
+/** How a run ends on an error that belongs to no step. */
+export const brokenBy = (error: unknown): RunResult => ({
+  status: 'failed',
+  outputs: {},
+  error: { step: '', ...failureOf(error) },
+});
 
 /** In a dry run an output that needs a step that was left out is unavailable, and the others are still given. */
 function renderOutputs(template: Template, bindings: Bindings): unknown {
@@ -121,7 +131,7 @@ export async function runWorkflow(
   caller: Frame,
   inputs: JsonObject,
   prefix: string,
-  cause: RunStart['cause'] = () => HALTED,
+  cause?: RunStart['cause'],
 ): Promise<{ outputs: unknown; ending?: Ending }> {
   const { workflow, host } = caller;
   const frame = inside(caller, caller.globals.child().set(ERRORS_VARIABLE, {}));
@@ -140,7 +150,7 @@ export async function runWorkflow(
     result = await contain(frame, { record, timeout }, (inner) => runBody(inner, prefix));
   } catch (thrown) {
     if (thrown instanceof Halted) {
-      const { status, ...why } = cause();
+      const { status, ...why } = cause?.() ?? HALTED;
       result = { outputs: {}, ending: { status, error: { ...thrown.at, ...why } } };
       if (result.ending) host.recordEnding(record, result.ending);
     } else if (thrown instanceof Ended) result = { outputs: {}, ending: thrown.ending };

@@ -9,7 +9,7 @@ import type { Json, JsonObject } from '../../values/json.ts';
 import type { Answer, StepCall, Wait } from '../interpreter/host.ts';
 import { FINALLY, recordOf, withoutAttempts } from '../interpreter/paths.ts';
 import type { RunFacts } from '../interpreter/workflow.ts';
-import type { Entry, Journal, StateStore } from '../journal.ts';
+import { type Entry, type Journal, memoEntry, type StateStore } from '../journal.ts';
 import type { Resources } from '../resources.ts';
 import type { Runtime } from '../runtime.ts';
 import type { Masker } from '../secrets.ts';
@@ -90,14 +90,7 @@ export class Attempt {
   #memo(path: string, args?: string): Memo & { put(value: Json): void } {
     const { journal } = this.#setting;
     const put = (value: Json): void =>
-      journal.put({
-        path,
-        kind: 'memo',
-        status: 'succeeded',
-        startedAt: Date.now(),
-        args,
-        output: this.secrets.parseMasked(JSON.stringify(value)),
-      });
+      journal.put(memoEntry(path, this.secrets.parseMasked(JSON.stringify(value)), args));
     return {
       put,
       get: () => (journal.get(path)?.args === args ? journal.get(path)?.output : undefined),

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { type AnyStep, isWrite } from '../../contract/step.ts';
 import type { StepCall } from '../../run/interpreter/host.ts';
-import type { Entry, Journal } from '../../run/journal.ts';
+import { type Entry, type Journal, memoEntry } from '../../run/journal.ts';
 import type { Resources } from '../../run/resources.ts';
 import type { Failure } from '../../values/errors.ts';
 import { isObject } from '../../values/json.ts';
@@ -56,6 +56,6 @@ export class Placement {
     const { actions = [] } = (this.#journal.get(TIE_PATH)?.output as Tie | undefined) ?? {};
     if (actions.includes(action)) return;
     const output: Tie = { worker: this.#worker, dir: this.#claimed.facts.dir, actions: [...actions, action] };
-    this.#journal.put({ path: TIE_PATH, kind: 'memo', status: 'succeeded', startedAt: Date.now(), output });
+    this.#journal.put(memoEntry(TIE_PATH, output));
   }
 }
