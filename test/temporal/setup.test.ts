@@ -26,7 +26,9 @@ test('doctor says whether the packages are installed', async () => {
 });
 
 test('without an address nothing of Temporal loads, and there is no worker', async () => {
-  const traps = new TestProject({ '@temporalio/client/index.js': 'process.exit(9)' });
+  const traps = new TestProject();
+  for (const name of ['activity', 'client', 'worker', 'workflow'])
+    traps.write({ [`@temporalio/${name}/index.js`]: 'process.exit(9)' });
   const project = workflow('steps: [{ log: x }]', {}, { NODE_PATH: traps.dir });
   const server = await serve(project);
   assert.is((await server.run('w')).status, 'succeeded');
