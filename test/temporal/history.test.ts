@@ -37,6 +37,7 @@ const project = temporal.project({
   'workflows/push.yml': `
     inputs: { dir: { type: string } }
     steps: [{ git.push: { dir: "\${{ inputs.dir }}", branch: fix } }]`,
+  'workflows/brief.yml': 'steps: [{ log: hello }]',
   'workflows/nap.yml': 'steps: [{ sleep: 14s }]',
   'workflows/shot.yml': 'steps: [{ id: shot, shot: }]',
   'steps/turn.mjs': `
@@ -104,6 +105,18 @@ test("a step's artifact reaches serve, where the receipt can be verified", async
 test("serve learns of a worker's push, so that its trigger can tell it from a person's", async () => {
   assert.is((await server.run('push', { dir: remoteWithCheckout().checkout })).status, 'succeeded');
   assert.is(readdirSync(`${project.stateDir}/forge/own`).length, 1);
+});
+
+test('a workflow closes only after its last reply, which would have it replayed from its start', async () => {
+  for (let round = 0; round < 5; round++) {
+    const { run } = await server.run('brief');
+    const types = await until(async () => {
+      const all = (await temporal.history(run)).executions.at(-1).map(({ eventType }) => eventType);
+      return all.at(-1).endsWith('EXECUTION_COMPLETED') && all;
+    });
+    const count = (type: string) => types.filter((one) => one.endsWith(type)).length;
+    assert.equal([count('ACTIVITY_TASK_COMPLETED'), count('TASK_FAILED')], [count('ACTIVITY_TASK_SCHEDULED'), 0]);
+  }
 });
 
 test('a long sleep is a timer, and the values of closed histories are deleted', async () => {

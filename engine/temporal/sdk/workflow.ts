@@ -24,6 +24,8 @@ import {
 } from '../protocol.ts';
 
 const RETRY_MS = 1000;
+/** How long the end of a lap waits for the replies to its last exchanges. */
+const LAST_REPLIES_MS = 2000;
 
 /** Temporal never retries: what may run again is for the step runner to say, after a replay of the journal. */
 function activities(ticket: Ticket, worker: string | undefined, waitMs?: number, summary?: string): Activities {
@@ -69,11 +71,12 @@ const isUntaken = (error: unknown): boolean =>
   error.cause.timeoutType === 'SCHEDULE_TO_START';
 
 /** Has a worker take the run, and interprets it until it ends, comes to rest, or loses that worker. */
-function visit(ticket: Ticket, wake: { isDue: boolean }): Promise<Next> {
+async function visit(ticket: Ticket, wake: { isDue: boolean }): Promise<Next> {
   const lap: Lap = { run: ticket.run, epoch: workflowInfo().runStartTime.getTime() };
   let conductor: Conductor | undefined;
   let isDraining = false;
   let isOver = false;
+  let unanswered = 0;
   const look = (): void => {
     wake.isDue = isOver || !conductor?.poll();
   };
@@ -88,8 +91,10 @@ function visit(ticket: Ticket, wake: { isDue: boolean }): Promise<Next> {
   setHandler(defineSignal<[Sealed<Opening['entries']>]>(SIGNALS.page), ({ value }) => void pages.push(value));
   const { worker, rejoinMs, heartbeatMs } = ticket;
   const stay = activities(ticket, worker, worker ? rejoinMs : undefined).stay({ ...ticket, ...lap });
-  return new Promise<Next>((resolve) => {
+  const next = await new Promise<Next>((resolve) => {
     const lose = (error: unknown): void => {
+      // A lost worker sends no more replies.
+      unanswered = 0;
       const lostAt = conductor ? Date.now() - heartbeatMs : ticket.lostAt;
       resolve({ next: conductor ? 'again' : 'retry', lostAt, isOrphan: !conductor && isUntaken(error) });
     };
@@ -105,8 +110,10 @@ function visit(ticket: Ticket, wake: { isDue: boolean }): Promise<Next> {
           send: (exchange) =>
             new Promise((done) => {
               if (isOver) return;
+              unanswered++;
               activities(ticket, opening.worker, undefined, exchange.calls[0]?.call.path.slice(0, 100))
                 .step(seal(lap, exchange))
+                .finally(() => unanswered--)
                 .then(({ value }) => done(value), lose);
             }),
           isHistoryLong: () => workflowInfo().continueAsNewSuggested,
@@ -116,9 +123,11 @@ function visit(ticket: Ticket, wake: { isDue: boolean }): Promise<Next> {
       if (wake.isDue) look();
       void conductor.run();
     });
-  }).finally(() => {
-    isOver = true;
   });
+  isOver = true;
+  // A reply that arrives while the execution closes makes Temporal refuse that, and the worker replay the whole history.
+  if (unanswered > 0) await condition(() => unanswered <= 0, LAST_REPLIES_MS);
+  return next;
 }
 
 /** One execution is one lap. The next replays the journal, so no history is carried over and none grows for ever. */
