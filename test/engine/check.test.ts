@@ -116,6 +116,7 @@ const MISTAKES: [string, string, string][] = [
     '"line"',
   ],
   ['  - ask: { returns: { »requird: [a] } }', 'unknown_key', '"required"'],
+  ['  - approval: { message: x, fields: { v: { default: »"${{ inputs.name }}" } } }', 'invalid_value', 'stay text'],
   ['  - ask: { prompt: { file: »absent.md } }', 'missing_file', 'absent.md'],
   ['  - log: »Fixes #${{ inputs.n }}', 'needs_quotes', "'Fixes #${{ inputs.n }}'"],
   ['  - log: »Fixes #12', 'needs_quotes', 'comment'],

@@ -5,7 +5,7 @@ import { ANY, joinAll, listOf, typeOfValue } from '../../expression/check/types.
 import type { Embedded, Template } from '../../expression/runtime/template.ts';
 import { OPEN, splitTemplate } from '../../expression/split.ts';
 import { childOf, typesOf } from '../../schema/navigate.ts';
-import { isObject, type Json, type JsonObject, type Pointer } from '../../values/json.ts';
+import { isObject, type Json, type JsonObject, mapStrings, type Pointer } from '../../values/json.ts';
 import { checkPromptFile, checkSchema, isUsable } from './included.ts';
 import { checkCommand, refuseExpressions, takesSource } from './source-code.ts';
 import { checkText, type Place, type Value } from './text.ts';
@@ -83,6 +83,12 @@ export async function checkValue(unit: Unit, at: Pointer, value: Json, place: Pl
     return checkPromptFile(unit, [...at, 'file'], value.file, place);
   }
   if (role === 'schema' && isObject(value)) {
+    mapStrings(value, (text, inner) => {
+      const message =
+        "A step's schema is fixed before the run, so this expression would stay text. Write the value out.";
+      if (text.includes(OPEN) && inner.at(-1) !== '$ref') unit.report([...at, ...inner], 'invalid_value', message);
+      return text;
+    });
     const schema = await checkSchema(unit, at, value);
     return { template: constant((await isUsable(unit, at, schema)) ? (schema as Json) : {}), type: ANY };
   }
