@@ -48,7 +48,7 @@ async function pinned({ client, name }: Connection, ref: string): Promise<string
   return '';
 }
 
-export function repoPath(given: string): string {
+function repoPath(given: string): string {
   const parts = given.split('/').filter((part) => part !== '' && part !== '.');
   if (parts.includes('..')) throw invalid(`The path ${brief(given, 200)} must stay inside the repository.`);
   return parts.join('/');

@@ -40,4 +40,15 @@ test('only a named origin can frame the console, theme it and open its views', a
   await server.stop();
 });
 
+test('a .env that has become unreadable leaves the page as it is, and lets nobody frame it', async () => {
+  const project = workflow('steps: [{ log: x }]', { '.env': 'TIDEGATE_FRAME_ORIGINS=http://localhost:3080' });
+  const server = await serve(project);
+  project.write({ '.env': Buffer.from([0x41, 0x3d, 0xff, 0x80]) });
+  await server.api('POST', '/api/reload');
+  const { status, headers } = await fetch(`${server.url}/runs`);
+  assert.is(status, 401);
+  assert.match(headers.get('content-security-policy') ?? '', "frame-ancestors 'none'");
+  await server.stop();
+});
+
 test.run();

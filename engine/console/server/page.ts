@@ -15,9 +15,10 @@ const ORIGIN = /^https?:\/\/[\w.-]+(:\d+)?\/?$/i;
 
 const bundled = (file: string): Promise<Buffer> => readFile(join(DIST_DIR, 'console', file));
 
-/** A mistake in the list must not lock the person out of the console itself. */
+/** A mistake in the list, or in `.env`, must not lock the person out of the console itself. */
 async function namedOrigins({ runtime, log }: Service): Promise<string[]> {
-  const named = (await runtime.secrets.setting(FRAME_ORIGINS))?.match(/[^\s,]+/g) ?? [];
+  const setting = await runtime.secrets.setting(FRAME_ORIGINS).catch(() => undefined);
+  const named = setting?.match(/[^\s,]+/g) ?? [];
   for (const given of named.filter((one) => !ORIGIN.test(one)))
     log('error', `${FRAME_ORIGINS} takes origins such as http://localhost:3080, so this one is left out`, { given });
   return named.filter((one) => ORIGIN.test(one));
