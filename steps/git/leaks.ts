@@ -4,10 +4,11 @@ import { ADDITIONS, addedLines, credentialsAmong, PLAIN, unpushed } from './patc
 import type { Repository } from './repository.ts';
 import { gitFailure, refuse } from './run.ts';
 
-const HISTORY = ['log', '--patch', '--root', '--format=', '--no-show-signature', ...PLAIN, ...ADDITIONS];
+const HISTORY = ['log', '--patch', '--cc', '--root', '--format=', '--no-show-signature', ...PLAIN, ...ADDITIONS];
 
-/** With no renames, a header names one path twice. */
-const pathIn = (header: string): string => /^diff --git "?a\/(.*)"? "?b\/\1"?$/.exec(header)?.[1] ?? '';
+/** With no renames, a header names one path twice. That of a merge names it once. */
+const pathIn = (header: string): string =>
+  (/^diff --git "?a\/(.*)"? "?b\/\1"?$/.exec(header) ?? /^diff --cc "?(.*?)"?$/.exec(header))?.[1] ?? '';
 
 /** Each commit counts, since a credential that a later one removes is published all the same. */
 export async function refuseCredentials({ git }: Repository, commit: string, context: StepContext): Promise<void> {

@@ -15,20 +15,27 @@ export const unpushed = (commit: string): string[] => [commit, '--not', '--remot
 
 type Added = { header: string; texts: string[]; numbers: number[] };
 
-/** The added lines of each file in a patch, with their numbers. */
+/** The added lines of each file in a patch, with their numbers. Those of a merge are the lines that no parent has. */
 export function addedLines(patch: string): Added[] {
   const files: Added[] = [];
   let next: number | undefined;
+  let parents = 1;
   for (const line of patch.split('\n')) {
     const file = files.at(-1);
-    if (line.startsWith('diff --git ')) {
+    if (line.startsWith('diff --')) {
       next = undefined;
       // A file that became a link, or the reverse, has two parts under one header.
       if (line !== file?.header) files.push({ header: line, texts: [], numbers: [] });
-    } else if (line.startsWith('@@')) next = Number(/\+(\d+)/.exec(line)?.[1]);
-    else if (next !== undefined && line.startsWith('+')) {
-      file?.texts.push(line.slice(1));
-      file?.numbers.push(next++);
+    } else if (line.startsWith('@@')) {
+      next = Number(/\+(\d+)/.exec(line)?.[1]);
+      parents = line.indexOf(' ') - 1;
+    } else if (next !== undefined) {
+      const signs = line.slice(0, parents);
+      if (/^\++$/.test(signs)) {
+        file?.texts.push(line.slice(parents));
+        file?.numbers.push(next);
+      }
+      if (/^[+ ]+$/.test(signs)) next++;
     }
   }
   return files;

@@ -20,4 +20,23 @@ test('a push stops at a credential in any new commit, and not at one that the re
   assert.equal([(await push()).status, git(remote, 'rev-parse', 'trunk')], ['succeeded', last]);
 });
 
+test('a merge is scanned for what it adds itself, and not for what it takes from the remote', async () => {
+  const { remote, checkout } = remoteWithCheckout();
+  const push = () => workflow(stepsOf({ 'git.push': { dir: checkout } })).run('w');
+  git(checkout, 'checkout', '-b', 'other');
+  commit(checkout, { 'sample.txt': `${KEY}\n` });
+  git(checkout, 'push', 'origin', 'other');
+  git(checkout, 'checkout', 'trunk');
+  commit(checkout, { 'c.txt': 'three\n' });
+  const merge = (files: Record<string, string>) => {
+    git(checkout, 'merge', '--no-commit', 'other');
+    return commit(checkout, files);
+  };
+  merge({ 'c.txt': `three\nfour\n${KEY}\n` });
+  assert.match((await push()).error?.message, 'c.txt:3');
+  git(checkout, 'reset', '--hard', 'HEAD~');
+  const clean = merge({ 'c.txt': 'three\nfour\n' });
+  assert.equal([(await push()).status, git(remote, 'rev-parse', 'trunk')], ['succeeded', clean]);
+});
+
 test.run();
