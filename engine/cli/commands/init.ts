@@ -1,6 +1,6 @@
-import { appendFileSync, existsSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { readIfPresent } from '../../system/files.ts';
+import { ignoreDotenv } from '../../project/gitignore.ts';
 import { EXIT, type Invocation } from '../invocation.ts';
 import { print } from '../output.ts';
 import { create, writeEditorSchemas } from '../scaffold.ts';
@@ -46,13 +46,7 @@ export async function init(invocation: Invocation): Promise<number> {
     create(join(workflowsDir, 'hello.test.yml'), TEST);
   }
   await writeEditorSchemas(invocation.project);
-  const ignore = join(projectDir, '.gitignore');
-  const ignored = readIfPresent(ignore)?.toString();
-  if (ignored === undefined) create(ignore, '.env\n');
-  else if (!/^\/?\*?\.env\*?\s*$/m.test(ignored)) {
-    appendFileSync(ignore, `${ignored.endsWith('\n') ? '' : '\n'}.env\n`);
-    print('added  .env to .gitignore');
-  }
+  if (ignoreDotenv(projectDir)) print('added  .env to .gitignore');
   print(`\nNext: ${invocation.again('run hello name=you')}`);
   return EXIT.succeeded;
 }

@@ -1,8 +1,7 @@
-import { appendFileSync } from 'node:fs';
-import { join } from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
 import type { ProjectContext } from '../../contract/context.ts';
 import { decodeText } from '../../contract/text.ts';
+import { ignoreDotenv } from '../../project/gitignore.ts';
 import { parseDotenv } from '../../run/dotenv.ts';
 import { jsonBody } from '../../server/http/body.ts';
 import { TOKEN_VARIABLE } from '../../server/http/guard.ts';
@@ -48,9 +47,7 @@ async function keepOutOfGit({ projectDir, exec }: ProjectContext, name: string):
       'conflict',
       `Git tracks .env, so ${name} would be committed. Run "git rm --cached .env", or set it in the environment.`,
     );
-  const file = join(projectDir, '.gitignore');
-  const text = readIfPresent(file)?.toString() ?? '';
-  if (!/^\/?\.env\*?\s*$/m.test(text)) appendFileSync(file, `${/[^\n]$/.test(text) ? '\n' : ''}.env\n`);
+  ignoreDotenv(projectDir);
 }
 
 export async function list({ service: { runtime, registry } }: Exchange): Promise<{ body: SecretView[] }> {
