@@ -1,6 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import type { AgentTask } from '../engine/contract/context.ts';
-import type { Call } from '../engine/embed/channel.ts';
+import type { AgentTask, AgentWatch } from '../engine/contract/context.ts';
 import { StepError } from '../engine/values/errors.ts';
 import { messageFor, need, onWords, textOf } from './adapter.ts';
 import { replaceEnvironments } from './command-environment.ts';
@@ -9,7 +8,6 @@ import { inputOf } from './model.ts';
 
 export type Task = AgentTask & { permission?: string };
 export type Work = { session: string; text: string; outcome: string };
-type Watch = Call & { onTokens?(tokens: number): void };
 
 /** The agents that work for a run or an MCP client, with nobody watching. */
 export class Agents {
@@ -54,7 +52,7 @@ export class Agents {
     });
   }
 
-  async #follow(agent: Agent, prompt: string, { signal, progress, onTokens }: Watch): Promise<Work> {
+  async #follow(agent: Agent, prompt: string, { signal, progress, spend }: AgentWatch): Promise<Work> {
     let text = '';
     let reason: Reason | undefined;
     const cancel = (): void => agent.cancel({ kind: 'user' });
@@ -64,7 +62,7 @@ export class Agents {
         const isOwn = session.id === agent.session.id;
         const isForTask = isOwn || this.#taskOf(need(this.#ctx, 'agents').get(session.id)) === this.#taskOf(agent);
         if (isForTask && type === 'assistant/message' && data.usage)
-          onTokens?.(inputOf(data.usage) + data.usage.outputTokens);
+          spend(inputOf(data.usage) + data.usage.outputTokens);
         if (!isOwn) return;
         if (type === 'turn/end') reason = data.reason;
         if (type !== 'assistant/message') return;
@@ -86,7 +84,7 @@ export class Agents {
     return { session: agent.session.id, text, outcome: reason?.kind ?? 'aborted' };
   }
 
-  async run(task: Task, call: Watch): Promise<Work> {
+  async run(task: Task, call: AgentWatch): Promise<Work> {
     const { prompt, cwd, permission = 'workspace-write' } = task;
     const ctx = this.#ctx;
     const { agent, dispose } = await this.#create(`session-${randomUUID()}`, cwd);

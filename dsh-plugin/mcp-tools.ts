@@ -132,7 +132,7 @@ const runAgent = (ctx: Context, agents: Agents): McpTool =>
       const deadline = AbortSignal.timeout(timeout_seconds * 1000);
       const work = await agents.run(
         { ...task, env: untrustedEnvironmentOf(ctx) },
-        { signal: AbortSignal.any([signal, deadline]), progress },
+        { signal: AbortSignal.any([signal, deadline]), progress, spend: () => {} },
       );
       if (work.outcome === 'completed') return work;
       const why = deadline.aborted ? `was stopped after ${timeout_seconds} s` : `ended as ${work.outcome}`;

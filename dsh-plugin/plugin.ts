@@ -27,14 +27,8 @@ function supplies(
     secret: (name) => secretOf(ctx, name),
     model: (request, { signal }) => askModel(ctx, request, signal),
     async agent(task, call) {
-      let tokens = 0;
-      const { outcome, text } = await agents.run(task, {
-        ...call,
-        onTokens: (more) => {
-          tokens += more;
-        },
-      });
-      if (outcome === 'completed') return { text, tokens };
+      const { outcome, text } = await agents.run(task, call);
+      if (outcome === 'completed') return text;
       // A DSH that shuts down stops its agents too. The run must then be put away for the next start, and not fail.
       await pause(SHUTDOWN_MS);
       throw new StepError('agent_failed', `DSH's agent did not finish: its turn ended as ${outcome}.`);

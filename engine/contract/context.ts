@@ -27,6 +27,13 @@ export interface SpawnOptions {
 /** `env` is the whole environment of the agent's commands. */
 export type AgentTask = { prompt: string; cwd: string; env: NonNullable<SpawnOptions['env']> };
 
+/** How a step follows an agent's words and tokens as they come, and stops it. */
+export interface AgentWatch {
+  signal: AbortSignal;
+  progress(text: string): void;
+  spend(tokens: number): void;
+}
+
 export interface ExecOptions extends SpawnOptions {
   stdin?: string | Uint8Array;
   /** Keeps the output out of the run's log. */
@@ -74,11 +81,7 @@ export interface Services {
   /** Where triggers fire on another machine: writes a file in its state folder. The path starts with a family's name. */
   share?(path: readonly string[], text: string): Promise<unknown>;
   model?(request: ModelRequest, signal: AbortSignal): Promise<ModelReply>;
-  agent?(
-    task: AgentTask,
-    onText: (text: string) => void,
-    signal: AbortSignal,
-  ): Promise<{ text: string; tokens: number }>;
+  agent?(task: AgentTask, watch: AgentWatch): Promise<string>;
 }
 
 /** What a family may use outside any run: in a trigger, an input format, a command or `doctor`. */

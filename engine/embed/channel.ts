@@ -3,6 +3,8 @@ import { codeOf, messageOf, StepError } from '../values/errors.ts';
 interface CallOptions {
   signal?: AbortSignal;
   progress?(text: string): void;
+  /** Told the tokens of each model request that the call makes. */
+  spend?(tokens: number): void;
 }
 
 export type Call = Required<CallOptions>;
@@ -21,6 +23,7 @@ export type Message = { id: number } & (
   | { type: 'call'; method: string; given: unknown }
   | { type: 'cancel' }
   | { type: 'progress'; text: string }
+  | { type: 'spend'; tokens: number }
   | { type: 'result'; value: unknown }
   | { type: 'error'; code: string; message: string }
 );
@@ -63,9 +66,10 @@ export class Channel<Theirs extends Methods, Ours extends Methods> {
   async #serve(id: number, method: string, given: unknown): Promise<void> {
     const controller = new AbortController();
     const progress = (text: string): void => this.#send({ id, type: 'progress', text });
+    const spend = (tokens: number): void => this.#send({ id, type: 'spend', tokens });
     this.#serving.set(id, controller);
     try {
-      const value = await this.#handlers[method]?.(given, { signal: controller.signal, progress });
+      const value = await this.#handlers[method]?.(given, { signal: controller.signal, progress, spend });
       this.#send({ id, type: 'result', value });
     } catch (error) {
       this.#send({ id, type: 'error', code: codeOf(error) ?? 'error', message: messageOf(error) });
@@ -80,6 +84,7 @@ export class Channel<Theirs extends Methods, Ours extends Methods> {
     if (message.type === 'call') void this.#serve(id, message.method, message.given);
     else if (message.type === 'cancel') this.#serving.get(id)?.abort();
     else if (message.type === 'progress') pending?.progress?.(message.text);
+    else if (message.type === 'spend') pending?.spend?.(message.tokens);
     else if (message.type === 'result') pending?.resolve(message.value);
     else if (message.type === 'error') pending?.reject(new StepError(message.code, message.message));
   }

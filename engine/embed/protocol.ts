@@ -84,7 +84,7 @@ export type EngineMethods = {
 export type HostMethods = {
   secret: { given: string; result: string | undefined };
   model: { given: ModelRequest; result: ModelReply };
-  agent: { given: AgentTask; result: { text: string; tokens: number } };
+  agent: { given: AgentTask; result: string };
   /** Gives the chosen label or the typed text, and nothing if the question was dismissed or nobody is there. */
   ask: { given: ChatQuestion & { session: string }; result: string | undefined };
   /** Starts a turn of the chat's agent. */

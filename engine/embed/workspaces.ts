@@ -55,7 +55,7 @@ export class Workspaces {
       name,
       secret: (key) => new Secrets(userProject, { name, secret: (asked) => host('secret', asked) }).get(key),
       model: (request, signal) => host('model', request, { signal }),
-      agent: (task, progress, signal) => host('agent', task, { signal, progress }),
+      agent: (task, watch) => host('agent', task, watch),
     };
   }
 

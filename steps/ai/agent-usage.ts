@@ -2,10 +2,27 @@ import type { SessionUpdate } from '@agentclientprotocol/sdk';
 import type { StepContext } from '../../engine/contract/index.ts';
 import { guessTokens } from './tokens.ts';
 
-/** Counts what an ACP agent uses against the run's budget. */
-export interface Meter {
+/** The run's budget, for an agent that reports its tokens while it works. */
+export interface Budget {
   /** Fires with the budget's error. */
   spent: AbortSignal;
+  spend(tokens: number): void;
+}
+
+export function budgetOf(context: Pick<StepContext, 'spend'>): Budget {
+  const controller = new AbortController();
+  function spend(tokens: number): void {
+    try {
+      context.spend(tokens);
+    } catch (error) {
+      controller.abort(error);
+    }
+  }
+  return { spent: controller.signal, spend };
+}
+
+/** Counts what an ACP agent uses against the run's budget. */
+export interface Meter extends Pick<Budget, 'spent'> {
   follow(update: SessionUpdate): void;
   /** All that the agent says the task took, which includes what has been counted on the way. */
   total(tokens: number): void;
@@ -16,7 +33,7 @@ export interface Meter {
  * figures, and the greatest counts: its total, the growth of its context, and the sum of its requests as we see them.
  */
 export function meterFor(task: string, context: Pick<StepContext, 'spend'>): Meter {
-  const controller = new AbortController();
+  const { spent, spend } = budgetOf(context);
   const running = new Set<string>();
   let [counted, growth, requests] = [0, 0, 0];
   // Its context holds what it last reported, and what we have seen since.
@@ -25,11 +42,7 @@ export function meterFor(task: string, context: Pick<StepContext, 'spend'>): Met
     const more = tokens - counted;
     if (more <= 0) return;
     counted = tokens;
-    try {
-      context.spend(more);
-    } catch (error) {
-      controller.abort(error);
-    }
+    spend(more);
   }
   function follow(update: SessionUpdate): void {
     if (update.sessionUpdate === 'usage_update') {
@@ -49,5 +62,5 @@ export function meterFor(task: string, context: Pick<StepContext, 'spend'>): Met
     }
     total(Math.max(growth, requests));
   }
-  return { spent: controller.signal, follow, total };
+  return { spent, follow, total };
 }

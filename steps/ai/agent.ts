@@ -3,6 +3,7 @@ import { resolve } from 'node:path';
 import { codeOf, type Infer, messageOf, type StepContext, StepError } from '../../engine/contract/index.ts';
 import { runCommandAgent } from './agent-command.ts';
 import { agentEnvironment, programOf } from './agent-launch.ts';
+import { budgetOf } from './agent-usage.ts';
 import { agentSection } from './config.ts';
 import { withinDeadline } from './deadline.ts';
 import { frame } from './framing.ts';
@@ -13,10 +14,10 @@ async function handOver(task: string, cwd: string, signal: AbortSignal, context:
   if (context.services.agent) {
     const log = lineLog(context);
     const env = { ...context.childEnv(), ...(await agentEnvironment(context)) };
-    const { text, tokens } = await context.services
-      .agent({ prompt: task, cwd, env }, log.write, signal)
-      .finally(log.flush);
-    if (tokens > 0) context.spend(tokens);
+    const { spend, spent } = budgetOf(context);
+    const watch = { progress: log.write, spend, signal: AbortSignal.any([signal, spent]) };
+    const text = await context.services.agent({ prompt: task, cwd, env }, watch).finally(log.flush);
+    spent.throwIfAborted();
     return text;
   }
   const { command, isAcp } = await programOf(context);

@@ -37,9 +37,10 @@ test("a host's model is asked in place of the endpoint, and its tokens are count
 
 test("a host's agent gets the task and the folder, and its fragments are logged as lines", async () => {
   const { context, logged, spent } = hosted({
-    async agent({ prompt, cwd }, onText) {
-      for (const piece of ['Wor', 'king.\nDo', 'ne.']) onText(piece);
-      return { text: `${prompt} ${cwd}`, tokens: 9 };
+    async agent({ prompt, cwd }, { progress, spend }) {
+      for (const piece of ['Wor', 'king.\nDo', 'ne.']) progress(piece);
+      spend(9);
+      return `${prompt} ${cwd}`;
     },
   });
   assert.is(await runAgent({ prompt: 'Fix it in', cwd: '.' }, context), `Fix it in ${context.projectDir}`);
@@ -53,9 +54,9 @@ test("a host's agent gets the task and the folder, and its fragments are logged 
 });
 
 test("the deadline reaches a host's agent, and half an answer is no success", async () => {
-  const agent: Services['agent'] = async (_task, _onText, signal) => {
+  const agent: Services['agent'] = async (_task, { signal }) => {
     await until(() => signal.aborted);
-    return { text: 'Half.', tokens: 0 };
+    return 'Half.';
   };
   const outcome = await runAgent({ prompt: 'Fix it.', cwd: '.' }, hosted({ agent }, '50ms').context).catch(
     (error) => error.code,

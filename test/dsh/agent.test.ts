@@ -94,6 +94,17 @@ test("a subagent's tokens count against the budget", async () => {
   assert.match((await chat.type('/run frugal')).message, 'budget');
 });
 
+test('an agent that never ends is stopped by the budget', async () => {
+  let requests = 0;
+  dsh.model.script = async (asked) => {
+    const call = await toolScript([bash('loop')], '')({ ...asked, toolResults: [] });
+    requests++;
+    return { ...call, usage: { input: 2000, output: 1 } };
+  };
+  assert.match((await chat.type('/run frugal')).message, 'budget');
+  assert.ok(requests <= 5, `${requests} requests`);
+});
+
 test("an MCP client's agent gets no login", async () => {
   dsh.model.script = toolScript([bash('mcp')], 'Done.');
   const client = await overHttp({ url: await host.engineUrl(), token: TOKEN } as never);
