@@ -1,31 +1,65 @@
-import { LIMITS, megabytes, type StepContext } from '../../engine/contract/index.ts';
-import { describeHits, redactCredentials } from '../scan/api.ts';
-import { ADDITIONS, addedLines, credentialsAmong, PLAIN, unpushed } from './patch.ts';
+import { megabytes, type StepContext } from '../../engine/contract/index.ts';
+import { describeHits, type Hit, redactCredentials } from '../scan/api.ts';
+import { ADDITIONS, addedLines, credentialsAmong, PLAIN } from './patch.ts';
 import type { Repository } from './repository.ts';
-import { gitFailure, refuse } from './run.ts';
+import { refuse } from './run.ts';
 
-const HISTORY = ['log', '--patch', '--cc', '--root', '--format=', '--no-show-signature', ...PLAIN, ...ADDITIONS];
+const HISTORY = [
+  'log',
+  '--patch',
+  '--cc',
+  '--root',
+  '--format=commit %h',
+  '--no-show-signature',
+  ...PLAIN,
+  ...ADDITIONS,
+];
+/** No line of a file's content can look like this, since each has a sign before it. */
+const PART = /\n(?=diff --|commit )/;
+/** Of one file in one commit. It is the most that GitHub takes in a file, with room for the signs. */
+const PART_BYTES = 128 * 1024 * 1024;
 
 /** With no renames, a header names one path twice. That of a merge names it once. */
 const pathIn = (header: string): string =>
   (/^diff --git "?a\/(.*)"? "?b\/\1"?$/.exec(header) ?? /^diff --cc "?(.*?)"?$/.exec(header))?.[1] ?? '';
 
+/** Each commit's line and each file's patch in turn, so that a history of any length fits in memory. */
+async function* partsOf(history: AsyncIterable<string>): AsyncGenerator<string> {
+  let [part, unread] = ['', ''];
+  for await (const chunk of history) {
+    const [more = '', ...next] = (unread + chunk).split(PART);
+    const parts = [part + more, ...next];
+    const last = next.at(-1) ?? more;
+    // The chunk may end inside the words that start a part.
+    unread = last.slice(-'\ncommit '.length);
+    part = (next.length > 0 ? '' : part) + last.slice(0, last.length - unread.length);
+    yield* parts.slice(0, -1);
+    if (part.length > PART_BYTES)
+      throw refuse(
+        'too_large',
+        `A new commit changes more than ${megabytes(PART_BYTES)} of ${pathIn(part.slice(0, part.indexOf('\n')))}, which is too much to scan for credentials. To push it unscanned, give "scan: false".`,
+      );
+  }
+  yield part + unread;
+}
+
 /** Each commit counts, since a credential that a later one removes is published all the same. */
-export async function refuseCredentials({ git }: Repository, commit: string, context: StepContext): Promise<void> {
-  const result = await git.attempt([...HISTORY, ...unpushed(commit)]);
-  if (result.exitCode !== 0) throw gitFailure(['log'], result, context);
-  if (result.overflowed.includes('stdout'))
-    throw refuse(
-      'too_large',
-      `The new commits change more than ${megabytes(LIMITS.outputBytes)}, which is too much to scan for credentials. To push them unscanned, give "scan: false".`,
-    );
-  for (const added of addedLines(result.stdout)) {
-    const hits = await credentialsAmong(added, context);
-    if (hits.length === 0) continue;
-    const path = await redactCredentials(pathIn(added.header), context);
+export async function refuseCredentials(
+  { git }: Repository,
+  commits: readonly string[],
+  context: StepContext,
+): Promise<void> {
+  const hits: (Hit & { path: string })[] = [];
+  let commit = '';
+  for await (const part of partsOf(git.stream([...HISTORY, ...commits]))) {
+    commit = /^commit (\w+)/.exec(part)?.[1] ?? commit;
+    for (const added of addedLines(part))
+      for (const hit of await credentialsAmong(added, context))
+        hits.push({ ...hit, path: `${commit}:${await redactCredentials(pathIn(added.header), context)}` });
+  }
+  if (hits.length > 0)
     throw refuse(
       'credential',
-      `Nothing was pushed, because a new commit adds a credential: ${describeHits(hits.map((hit) => ({ ...hit, path })))}. Take it out of that commit. If it is only a sample, give "scan: false".`,
+      `Nothing was pushed, because a new commit adds a credential: ${describeHits(hits)}. Take each out of the commit that is named before its path. If they are only samples, give "scan: false".`,
     );
-  }
 }

@@ -10,8 +10,16 @@ export const PLAIN =
 /** As text, since a credential may be in a file that git takes for binary, or is told to. */
 export const ADDITIONS = ['--text', '--unified=0', '--inter-hunk-context=0', '--irreversible-delete'];
 
-/** The commits that no remote is known to have. */
-export const unpushed = (commit: string): string[] => [commit, '--not', '--remotes', '--glob=refs/tidegate/*', '--'];
+/** The commits that no remote is known to have. `tips` are further ones that it has, and may be unknown here. */
+export const unpushed = (commit: string, tips: readonly string[]): string[] => [
+  '--ignore-missing',
+  commit,
+  '--not',
+  ...tips,
+  '--remotes',
+  '--glob=refs/tidegate/*',
+  '--',
+];
 
 type Added = { header: string; texts: string[]; numbers: number[] };
 

@@ -1,4 +1,6 @@
+import { once } from 'node:events';
 import { devNull } from 'node:os';
+import { addAbortSignal } from 'node:stream';
 import { type ExecResult, LIMITS, megabytes, type ProjectContext, StepError } from '../../engine/contract/index.ts';
 
 type Variables = Readonly<Record<string, string | undefined>>;
@@ -47,6 +49,8 @@ export interface Git {
   /** The same, but undefined where git says no. */
   maybe(args: readonly string[]): Promise<string | undefined>;
   attempt(args: readonly string[], more?: GitOptions): Promise<ExecResult>;
+  /** Like `run`, for output of any size, which comes in pieces. */
+  stream(args: readonly string[]): AsyncIterable<string>;
 }
 
 /** What a person would have been asked for. */
@@ -61,7 +65,7 @@ const ADVICE = [
 
 export function gitFailure(
   args: readonly string[],
-  { stderr, stdout }: ExecResult,
+  { stderr, stdout }: Pick<ExecResult, 'stderr' | 'stdout'>,
   context: ProjectContext,
 ): StepError {
   const lines = context.mask(stderr.trim() || stdout.trim()).split('\n');
@@ -71,7 +75,7 @@ export function gitFailure(
 }
 
 export function gitWith(base: GitOptions, context: ProjectContext): Git {
-  const attempt: Git['attempt'] = (args, more = {}) => {
+  const launch = (more: GitOptions = {}) => {
     const config = [...CONFIG, ...(base.config ?? []), ...(more.config ?? [])];
     const pairs = config.flatMap(([key, value], at) => [
       [`GIT_CONFIG_KEY_${at}`, key],
@@ -84,8 +88,10 @@ export function gitWith(base: GitOptions, context: ProjectContext): Git {
       ...Object.fromEntries(pairs),
       GIT_CONFIG_COUNT: `${config.length}`,
     };
-    return context.exec(['git', ...args], { cwd: base.cwd, stdin: more.stdin, env, quiet: true });
+    return { cwd: base.cwd, env };
   };
+  const attempt: Git['attempt'] = (args, more) =>
+    context.exec(['git', ...args], { ...launch(more), stdin: more?.stdin, quiet: true });
   const textOf = ({ stdout, overflowed }: ExecResult): string => {
     if (overflowed.includes('stdout'))
       throw refuse(
@@ -100,6 +106,21 @@ export function gitWith(base: GitOptions, context: ProjectContext): Git {
       const result = await attempt(args, more);
       if (result.exitCode !== 0) throw gitFailure(args, result, context);
       return textOf(result);
+    },
+    async *stream(args) {
+      const { child, close } = await context.spawn(['git', ...args], launch());
+      const closed = once(child, 'close');
+      let stderr = '';
+      child.stderr?.on('data', (chunk) => {
+        stderr += chunk;
+      });
+      try {
+        if (child.stdout) yield* addAbortSignal(context.signal, child.stdout).setEncoding('utf8');
+        await closed;
+      } finally {
+        if (child.exitCode === null) await close();
+      }
+      if (child.exitCode !== 0) throw gitFailure(args, { stderr, stdout: '' }, context);
     },
     async maybe(args) {
       const result = await attempt(args);

@@ -2,6 +2,7 @@ import { type Infer, type StepContext, StepError } from '../../engine/contract/i
 import { noteOwnPush } from '../forge/api.ts';
 import { refuseCredentials } from './leaks.ts';
 import { refuseLfsContent } from './lfs.ts';
+import { unpushed } from './patch.ts';
 import { type Reach, reach, reachGiven } from './remote.ts';
 import { fetchCommit, openRepository, originOf, type Repository, requireWorktree, withRemote } from './repository.ts';
 import { branchOf, checkBranchName, commitOf, findCommit, gitFailure, identity, refuse } from './run.ts';
@@ -51,11 +52,14 @@ export async function push(
   if (branch === undefined) throw refuse('invalid_arguments', `${repository.dir} is on no branch. Give "branch".`);
   await checkBranchName(repository.git, branch);
   const remote = await remoteFor(repository, args.remote, context);
-  await refuseLfsContent(repository, commit);
-  if (args.scan) await refuseCredentials(repository, commit, context);
   const ref = `refs/heads/${branch}`;
-  await noteOwnPush(branch, commit, context);
   await withRemote(repository, remote, context, async (git) => {
+    // A remote that is given by its address, or was never fetched, has no tracking branch to say what it holds.
+    const listed = await git.run(['ls-remote', '--', remote.url, 'HEAD', ref]);
+    const commits = unpushed(commit, listed.match(/^\w+/gm) ?? []);
+    await refuseLfsContent(repository, commits);
+    if (args.scan) await refuseCredentials(repository, commits, context);
+    await noteOwnPush(branch, commit, context);
     const options = ['--porcelain', '--no-follow-tags', '--recurse-submodules=no'];
     const result = await git.attempt(['push', ...options, '--', remote.url, `${commit}:${ref}`]);
     if (result.exitCode === 0) return;

@@ -39,4 +39,30 @@ test('a merge is scanned for what it adds itself, and not for what it takes from
   assert.equal([(await push()).status, git(remote, 'rev-parse', 'trunk')], ['succeeded', clean]);
 });
 
+test('a push of over 16 MB is scanned to its end, and each hit is named with its commit', async () => {
+  const { checkout } = remoteWithCheckout();
+  const push = () => workflow(stepsOf({ 'git.push': { dir: checkout } })).run('w');
+  const filler = 'commit and diff --git are only words here\n'.repeat(1000);
+  const files = Object.fromEntries(Array.from({ length: 450 }, (_, at) => [`many/${at}.txt`, filler]));
+  const clean = commit(checkout, files);
+  const first = commit(checkout, { 'z.txt': `${filler.repeat(5)}${KEY}\n` });
+  const second = commit(checkout, { 'y.txt': KEY });
+  const [later, earlier] = [second, first].map((one) => git(checkout, 'rev-parse', '--short', one));
+  assert.match((await push()).error?.message, `at ${later}:y.txt:1, GitHub token at ${earlier}:z.txt:5001.`);
+  git(checkout, 'reset', '--hard', clean);
+  assert.is((await push()).status, 'succeeded');
+});
+
+test('what the remote holds is not scanned again, though no tracking branch says so', async () => {
+  const { remote, checkout } = remoteWithCheckout();
+  const push = (branch: string) => workflow(stepsOf({ 'git.push': { dir: checkout, remote, branch } })).run('w');
+  commit(checkout, { 'sample.txt': `${KEY}\n` });
+  git(checkout, 'push', remote, 'trunk');
+  commit(checkout, { 'c.txt': 'three\n' });
+  assert.equal([(await push('new')).status, (await push('trunk')).status], ['succeeded', 'succeeded']);
+  git(remote, 'update-ref', 'refs/heads/new', git(remote, 'commit-tree', '-m', 'Unknown here', 'trunk^{tree}'));
+  commit(checkout, { 'c.txt': KEY });
+  assert.is((await push('new')).error?.code, 'credential');
+});
+
 test.run();
