@@ -170,4 +170,19 @@ test('runs with one key take turns across processes, and a dead holder does not 
   );
 });
 
+test('overlap: skip turns a run away for a live holder, and not for a dead one', async () => {
+  const project = workflow(
+    'concurrency: { overlap: skip }\nsteps: [{ idempotent: true, shell: "echo in >> log; until [ -e go ]; do sleep 0.02; done" }]',
+  );
+  const holder = project.start('run', 'w');
+  await until(() => project.has('log'));
+  await holder.kill();
+  const next = project.start('run', 'w');
+  await until(() => project.lines('log').length === 2);
+  assert.is((await project.run('w')).error.code, 'skipped');
+  await next.kill();
+  project.write({ go: '' });
+  assert.is((await project.run('w')).status, 'succeeded');
+});
+
 test.run();

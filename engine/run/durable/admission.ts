@@ -99,7 +99,12 @@ function keyOf({ key, plan }: Candidate): Pick<RunRow, 'key' | 'key_limit'> {
 }
 
 /** Dedupes, applies the concurrency key and stores the run. Call it inside a write, which makes all of that one act. */
-export function admit(store: Store, candidate: Candidate, admitter: Admitter): Admission {
+export function admit(
+  store: Store,
+  candidate: Candidate,
+  admitter: Admitter,
+  overlap = candidate.plan.concurrency?.overlap,
+): Admission {
   const { runs, db } = store;
   const { plan, dedupe = [] } = candidate;
   const workflow = plan.main.name;
@@ -107,14 +112,14 @@ export function admit(store: Store, candidate: Candidate, admitter: Admitter): A
   if (duplicate) return { outcome: 'duplicate', run: duplicate };
   const keyed = { workflow, ...keyOf(candidate) };
   const [holder] = runs.isKeyFree(keyed) ? [] : runs.withKey(keyed, 1, 1);
-  if (holder && plan.concurrency?.overlap === 'skip') return { outcome: 'skipped', run: holder.id };
+  if (holder && overlap === 'skip') return { outcome: 'skipped', run: holder.id };
   if ((holder || !admitter.claim) && runs.count("status = 'queued' AND ended_at IS NULL") >= LIMITS.queuedRuns) {
     throw new Refusal(
       'queue_full',
       `The queue is at its limit of ${LIMITS.queuedRuns} runs. Try again later, or cancel some.`,
     );
   }
-  if (holder && plan.concurrency?.overlap === 'replace') {
+  if (holder && overlap === 'replace') {
     const request = {
       status: 'cancelled',
       code: 'replaced',

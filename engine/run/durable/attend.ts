@@ -22,7 +22,9 @@ export function submit(
 ): RunRow {
   const { store } = engine;
   return store.db.write(() => {
-    const admission = admit(store, candidate, admitter);
+    let admission = admit(store, candidate, admitter);
+    if (admission.outcome === 'skipped' && isKeyStranded(engine, store.runs.require(admission.run)))
+      admission = admit(store, candidate, admitter, 'queue');
     if (admission.outcome === 'started') return admission.row;
     if (admission.outcome === 'duplicate') return store.runs.require(admission.run);
     return recordSkipped(store, candidate, admitter, admission.run);
@@ -36,6 +38,12 @@ function needsUs(engine: Engine, run: RunRow): boolean {
   const hasWork =
     run.owner === null ? run.status === 'queued' || (run.wake_at ?? Infinity) <= Date.now() : isAbandoned(run);
   return hasWork && !liveServer(engine.store, run.supplier);
+}
+
+/** Unless a new run stays to recover this key's holder, nobody will, and `overlap: skip` would turn away all later runs. */
+function isKeyStranded(engine: Engine, holder: RunRow): boolean {
+  const { runs } = engine.store;
+  return runs.withKey(holder, 1).some((run) => needsUs(engine, run)) && runs.withKey(holder, 0).every(isAbandoned);
 }
 
 function take(engine: Engine, id: string, watcher?: Watcher): Promise<RunRow> | undefined {
