@@ -1,5 +1,6 @@
 import { sourcePositions } from '../../engine/contract/argv.ts';
 import {
+  brief,
   defineStep,
   filePath,
   flag,
@@ -18,6 +19,7 @@ import { shellCommand } from '../../engine/contract/shell.ts';
 import { untrustedEnv } from '../../engine/contract/untrusted.ts';
 
 const QUOTED_LINES = 10;
+const PREVIEW_CHARACTERS = 200;
 
 const check = flag('Fails the step if the exit code is not 0.', { default: true });
 
@@ -71,6 +73,19 @@ async function runCommand(
   return { stdout: stream('stdout'), stderr: stream('stderr'), exit_code: result.exitCode, ok: result.exitCode === 0 };
 }
 
+const quoted = (word: string | number | boolean): string =>
+  /^[\w./:=@,+-]+$/.test(String(word)) ? String(word) : JSON.stringify(word);
+
+/** A script gets its values beside its text, so the text alone does not say what it would touch. */
+function previewOf(command: string, { cwd, env = {}, stdin }: Infer<typeof settings>): string {
+  return [
+    command,
+    ...(cwd === undefined ? [] : [`cwd: ${cwd}`]),
+    ...Object.entries(env).map(([name, value]) => `env: ${name}=${brief(value, PREVIEW_CHARACTERS)}`),
+    ...(stdin === undefined ? [] : [`stdin: ${brief(stdin, PREVIEW_CHARACTERS)}`]),
+  ].join('\n');
+}
+
 export const shell = defineStep({
   name: 'shell',
   description:
@@ -80,7 +95,7 @@ export const shell = defineStep({
   effect: 'once',
   shorthand: 'script',
   run: (args, context) => runCommand(shellCommand(args.script), args, context),
-  preview: ({ script }) => script.trimEnd(),
+  preview: (args) => previewOf(args.script.trimEnd(), args),
 });
 
 export const exec = defineStep({
@@ -103,6 +118,5 @@ export const exec = defineStep({
     }
     return runCommand(command, args, context);
   },
-  preview: ({ command }) =>
-    command.map((word) => (/^[\w./:=@,+-]+$/.test(String(word)) ? word : JSON.stringify(word))).join(' '),
+  preview: (args) => previewOf(args.command.map(quoted).join(' '), args),
 });

@@ -138,4 +138,18 @@ test('Ctrl-C in quick succession cuts finally short, and leaves no process behin
   assert.equal([isAlive(pid), project.has('tidied')], [false, false]);
 });
 
+test('a dry run shows the values that a command would get, and no secret', async () => {
+  const project = workflow(
+    `
+    steps:
+      - each: [a.log]
+        shell: { script: 'rm "$F"', cwd: logs, stdin: "y", env: { F: "\${{ item }}", PIN: "\${{ secrets.PIN }}" } }
+  `,
+    { '.env': 'PIN=48213' },
+  );
+  const { stdout } = await project.cli('run', 'w', '--dry-run');
+  assert.match(stdout, /rm "\$F"\s+cwd: \S*logs\s+env: F="a.log"\s+env: PIN=.*\s+stdin: "y"/);
+  assert.not.match(stdout, '48213');
+});
+
 test.run();
