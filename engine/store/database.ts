@@ -1,14 +1,19 @@
 import { statSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import type { DatabaseSync, SQLInputValue, StatementSync } from 'node:sqlite';
-import { messageOf, Refusal } from '../values/errors.ts';
+import { codeOf, messageOf, Refusal } from '../values/errors.ts';
 import { MIGRATIONS } from './migrations.ts';
 
 const BUSY_MS = 10_000;
 /** A short write-ahead log is soon written over from its start, and a file that does not grow syncs a third faster. */
 const LOG_PAGES = 100;
 const LEFT_LOG_BYTES = 512 * 1024;
-const SQLITE = { busy: 5, readOnly: 8, io: 10, corrupt: 11, full: 13, cannotOpen: 14, notADatabase: 26 };
+/** SQLite's fixed words for its result codes. One binding leaves the number off the errors of a query. */
+const SQLITE = {
+  busy: /database is locked/,
+  damaged: /disk image is malformed|malformed database schema|not a database/,
+  unwritable: /disk is full|disk I\/O error|readonly database|unable to open database/,
+};
 
 function loadSqlite(): typeof import('node:sqlite') {
   const { emitWarning } = process;
@@ -21,22 +26,20 @@ function loadSqlite(): typeof import('node:sqlite') {
   }
 }
 
-function sqliteCode(error: unknown): number | undefined {
-  return error instanceof Error && 'errcode' in error ? Number(error.errcode) & 0xff : undefined;
-}
+const isSqlite = (kind: keyof typeof SQLITE, error: unknown): boolean =>
+  codeOf(error) === 'ERR_SQLITE_ERROR' && SQLITE[kind].test(messageOf(error));
 
 const isFileError = (error: unknown): boolean => error instanceof Error && 'syscall' in error;
 
 /** Says what a storage error means and what to do. Any other error stays as it is. */
 function explained(error: unknown, file: string): unknown {
-  const code = sqliteCode(error);
   const unavailable = (message: string): Refusal =>
     new Refusal('unavailable', `${message} (${file}: ${messageOf(error)})`);
-  if (code === SQLITE.busy)
+  if (isSqlite('busy', error))
     return unavailable(`Another process has kept the store locked for ${BUSY_MS / 1000}s. End it, and try again.`);
-  if (code === SQLITE.corrupt || code === SQLITE.notADatabase)
+  if (isSqlite('damaged', error))
     return unavailable('The store is damaged. Restore it from a backup, or move it away to start an empty one.');
-  if (isFileError(error) || [SQLITE.full, SQLITE.io, SQLITE.readOnly, SQLITE.cannotOpen].includes(code ?? 0)) {
+  if (isFileError(error) || isSqlite('unwritable', error)) {
     return unavailable(
       'The store cannot be written. Free some disk space or check its permissions; nothing that was committed is lost.',
     );
@@ -92,7 +95,7 @@ export class Database {
         this.#db.exec('PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = WAL');
         break;
       } catch (error) {
-        if (sqliteCode(error) !== SQLITE.busy || Date.now() > deadline) throw error;
+        if (!isSqlite('busy', error) || Date.now() > deadline) throw error;
       }
     }
     this.#db.exec('BEGIN IMMEDIATE');

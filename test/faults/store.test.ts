@@ -1,4 +1,4 @@
-import { readFileSync, writeFileSync } from 'node:fs';
+import { readFileSync, truncateSync, writeFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { join } from 'node:path';
 import { test } from 'uvu';
@@ -82,6 +82,22 @@ test('a locked, a damaged and a newer store each get a clear error, and are left
     assert.equal([code, /store is damaged/.test(stdout + stderr)], [1, true], command.join(' '));
   }
   assert.ok(readFileSync(file).equals(damaged));
+});
+
+test('a value that was cut short and pages that were overwritten each get a clear error', async () => {
+  const project = workflow('steps: [{ id: a, exec: [seq, 5000] }, { approval: Go }, { log: "${{ steps.a.stdout }}" }]');
+  const { run } = await project.run('w');
+  truncateSync(join(project.stateDir, 'runs', run, 'values'), 100);
+  assert.match((await project.json('approve', run)).error.message, 'A stored value is missing');
+  const file = join(project.stateDir, 'tidegate.db');
+  const db = new DatabaseSync(file);
+  db.exec('PRAGMA wal_checkpoint(TRUNCATE)');
+  db.close();
+  writeFileSync(file, readFileSync(file).fill(7, 2 * 4096));
+  for (const command of [['run', 'w'], ['runs'], ['resume', run], ['serve', '--port', '0'], ['doctor']]) {
+    const { code, stdout, stderr } = await project.cli(...command);
+    assert.equal([code, /is damaged.*from a backup/s.test(stdout + stderr)], [1, true], `${command}: ${stderr}`);
+  }
 });
 
 test('each limit holds under a cap of 256 MB on the heap', async () => {
