@@ -10,6 +10,11 @@ const CASES = [
   ['[[a/b:x.js]](https://other.test/)', LINK],
   ['![[a/b:x.js]]', `\\!${LINK}`],
   [`See ${URL}.`, `See ${LINK}.`],
+  [`**${URL}** "${URL}"`, `**${LINK}** "${LINK}"`],
+  [
+    '_https://other.test_ HTTPS://other.test ftp://other.test',
+    '_`https://other.test`_ `HTTPS://other.test` `ftp://other.test`',
+  ],
   ['[there](https://forge.test/a/b/blob/main/x.js)', '`there` (unverified)'],
   ['![](https://other.test/?idea=1) www.other.test', '`https://other.test/?idea=1` `www.other.test`'],
   ['<img src=//other.test> [a]: //other.test', '\\<img src=//other.test> [a]\\: //other.test'],
