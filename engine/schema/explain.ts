@@ -132,7 +132,8 @@ export function explain(
 
 /** The first few problems as one message. */
 export function summarize(problems: readonly Problem[]): string {
-  const more = problems.length > 5 ? ` (${problems.length - 5} more)` : '';
+  // A validator stops listing errors at some point, so a large count would not be true.
+  const more = problems.length > 5 ? ` (${problems.length > 1000 ? 'many' : problems.length - 5} more)` : '';
   return `${problems
     .slice(0, 5)
     .map(({ message }) => message)

@@ -5,6 +5,8 @@ import type { Schema } from '../contract/schema.ts';
 import { readIfPresent, writeCacheFile } from '../system/files.ts';
 import { DIST_DIR } from '../system/package.ts';
 
+export const MOST_ERRORS = 10_000;
+
 /** Gives what is wrong with a value, and writes the schema's defaults into it. */
 export type Validate = (value: unknown) => readonly ErrorObject[];
 
@@ -18,7 +20,7 @@ async function instantiate(source: string): Promise<Validate> {
   new Function('module', 'require', source)(module, (name: string) => helpers[name]);
   const check = module.exports;
   if (!check) throw new Error('A compiled validator is damaged. Delete the cache folder in the state folder.');
-  return (value) => (check(value) ? [] : (check.errors ?? []));
+  return (value) => (check(value) ? [] : (check.errors ?? []).slice(0, MOST_ERRORS));
 }
 
 /** Loading ajv costs more than a short run, so validators are compiled once: ours at build time, others on first use. */

@@ -275,4 +275,24 @@ test('the config is checked like a workflow', async () => {
   }
 });
 
+test('a schema file that names itself twice is refused at once', async () => {
+  const tree = '{ "properties": { "left": { "$ref": "tree.json" }, "right": { "$ref": "tree.json" } } }';
+  const trees = new TestProject({
+    'workflows/tree.json': tree,
+    'workflows/w.yml': 'inputs: { t: { $ref: tree.json } }\nsteps: [{ log: x }]',
+  });
+  assert.match((await trees.json('check', 'w'))[0].message, 'goes in a circle');
+  trees.write({ 'workflows/tree.json': tree.replaceAll('tree.json', '#') });
+  assert.equal(await trees.json('check', 'w'), []);
+});
+
+test('multipleOf goes by decimal digits', async () => {
+  const prices = new TestProject({
+    'workflows/w.yml':
+      'inputs: { all: { type: array, items: { type: number, multipleOf: 0.01 } } }\nsteps: [{ log: x }]',
+  });
+  assert.is((await prices.cli('run', 'w', 'all=[19.99, 0.07, -1.1, 0, 123456789.12]')).code, 0);
+  assert.match((await prices.cli('run', 'w', 'all=[123456789.121]')).stderr, 'must be a multiple of 0.01');
+});
+
 test.run();

@@ -33,15 +33,18 @@ export function checkPromptFile(unit: Unit, at: Pointer, name: string, place: Pl
   return checkText(unit, source.text, place, (offset, code, message) => source.report(offset, code, message));
 }
 
-async function inlineFile(unit: Unit, at: Pointer, reference: string, depth: number): Promise<Json> {
+async function inlineFile(unit: Unit, at: Pointer, reference: string, via: readonly string[]): Promise<Json> {
   const [name = '', fragment = ''] = reference.split('#');
-  if (depth > LIMITS.nesting)
-    unit.report(at, 'limit', `$ref goes through more than ${LIMITS.nesting} files. Do two of them name each other?`);
-  const found = depth > LIMITS.nesting ? undefined : readBeside(unit, at, name);
+  const found = readBeside(unit, at, name);
   if (!found) return {};
+  if (via.includes(found.file) || via.length >= LIMITS.nesting) {
+    const message = `$ref goes in a circle, or through more than ${LIMITS.nesting} files. Keep a schema that holds itself in one file, and name its parts like "#" or "#/$defs/NAME".`;
+    unit.report(at, 'limit', message);
+    return {};
+  }
   const inner = new Unit(unit.all, new YamlDocument(found.file, found.bytes));
   if (inner.document.value === undefined) return {};
-  const whole = await checkSchema(inner, [], inner.document.value, depth + 1);
+  const whole = await checkSchema(inner, [], inner.document.value, [...via, found.file]);
   if (fragment === '') return whole as Json;
   const part = valueAt(whole as Json, fragment.split('/').slice(1));
   if (!isObject(part)) unit.report(at, 'invalid_value', `${name} has nothing at #${fragment}.`);
@@ -54,13 +57,13 @@ async function inlineFile(unit: Unit, at: Pointer, reference: string, depth: num
   ) as Json;
 }
 
-async function inline(unit: Unit, at: Pointer, value: Json, inside: string, depth: number): Promise<Json> {
+async function inline(unit: Unit, at: Pointer, value: Json, inside: string, via: readonly string[]): Promise<Json> {
   if (typeof value !== 'object' || value === null) return value;
   const entries: [string, Json][] = [];
   for (const [key, item] of Object.entries(value)) {
     entries.push([
       key,
-      await inline(unit, [...at, Array.isArray(value) ? Number(key) : key], item ?? null, `${inside}/${key}`, depth),
+      await inline(unit, [...at, Array.isArray(value) ? Number(key) : key], item ?? null, `${inside}/${key}`, via),
     ]);
   }
   if (Array.isArray(value)) return entries.map(([, item]) => item);
@@ -70,14 +73,17 @@ async function inline(unit: Unit, at: Pointer, value: Json, inside: string, dept
     $id: _id,
     $schema: _dialect,
     ...included
-  } = rebase(asSchema(await inlineFile(unit, [...at, '$ref'], $ref, depth)), inside);
+  } = rebase(asSchema(await inlineFile(unit, [...at, '$ref'], $ref, via)), inside);
   return { ...(included as object), ...rest };
 }
 
-/** Checks a JSON Schema that a user wrote, and puts the files that it names into it. One with mistakes accepts anything. */
-export async function checkSchema(unit: Unit, at: Pointer, value: Json, depth = 0): Promise<Schema> {
+/**
+ * Checks a JSON Schema that a user wrote, and puts the files that it names into it. One with mistakes accepts anything.
+ * `via` lists the schema files that led here.
+ */
+export async function checkSchema(unit: Unit, at: Pointer, value: Json, via: readonly string[] = []): Promise<Schema> {
   if (!(await unit.validate(at, META_SCHEMA, value, 'the JSON Schema', false))) return {};
-  return asSchema(await inline(unit, at, value, '', depth));
+  return asSchema(await inline(unit, at, value, '', via));
 }
 
 /** Finds what only compiling shows, such as a broken pattern or `$ref`, and leaves the validator in the cache. */
