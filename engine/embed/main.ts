@@ -47,7 +47,7 @@ const handlers: Handlers<EngineMethods> = {
   leave: ({ session }) => tools.leave(session),
   async console({ dir }) {
     const { server } = await (dir === undefined ? workspaces.user() : workspaces.visit(dir));
-    if (server) return server;
+    if (server) return { url: server.url, token: server.guard.token };
     throw new Refusal('unavailable', 'This profile has no console.');
   },
 };

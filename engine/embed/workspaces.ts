@@ -7,7 +7,7 @@ import { Secrets } from '../run/secrets.ts';
 import { HOOK_ROUTE } from '../server/api/hooks.ts';
 import type { Route } from '../server/http/route.ts';
 import type { Tool } from '../server/mcp/tool.ts';
-import { type ServerOptions, startServer } from '../server/server.ts';
+import { type RunningServer, type ServerOptions, startServer } from '../server/server.ts';
 import { Service } from '../server/service.ts';
 import { codeOf, messageOf, Refusal } from '../values/errors.ts';
 import type { Caller } from './channel.ts';
@@ -22,7 +22,7 @@ export interface Workspace {
   project: Project;
   service: Service;
   /** Absent in a host that does not listen. */
-  server?: { url: string; token: string };
+  server?: Pick<RunningServer, 'url' | 'guard'>;
   close(): Promise<void>;
 }
 
@@ -102,7 +102,7 @@ export class Workspaces {
       write(this.portProblem);
       return startServer(project, { ...options, port: 0 });
     });
-    return { project, service, server: { url, token: guard.token }, close };
+    return { project, service, server: { url, guard }, close };
   }
 
   async #start(project: Project): Promise<Workspace> {

@@ -42,8 +42,7 @@ function credentialOf(request: IncomingMessage): string | undefined {
 
 /** Decides who may use the routes behind the token. */
 export class Guard {
-  readonly token: string;
-  readonly sessions: Sessions;
+  token: string;
   readonly code = new SignInCode();
   readonly #service: Service;
   readonly #names: ReadonlySet<string>;
@@ -51,7 +50,10 @@ export class Guard {
 
   constructor(service: Service, token: string, boundHost: string) {
     this.token = token;
-    this.sessions = new Sessions(service.store, token);
+    // A token that is replaced in `.env` must stop working. While that file cannot be read, the old one stays.
+    service.registry.listeners.add(async () => {
+      this.token = await loadToken(service).catch(() => this.token);
+    });
     this.#service = service;
     this.#isLoopback = /^(127\.|::1$|localhost$)/.test(boundHost);
     this.#names = new Set([
@@ -61,6 +63,10 @@ export class Guard {
       boundHost.toLowerCase(),
       ...(this.#isLoopback ? [] : [hostname().toLowerCase()]),
     ]);
+  }
+
+  get sessions(): Sessions {
+    return new Sessions(this.#service.store, this.token);
   }
 
   /** A page of another site must not reach the server, either directly or under a name of its own that resolves here. */
