@@ -47,29 +47,33 @@ export async function candidateFor(
   return { hash, plan, inputs, trigger, key };
 }
 
-/** An event as it may be recorded: without what the trigger would take from it as a password, whether or not it fires. */
-export async function recordable(
-  runtime: Runtime,
-  plan: Plan,
-  { inputs }: PlanTrigger,
-  event: JsonObject,
-): Promise<JsonObject> {
+function passwordsFrom(mapping: Template, bindings: Bindings, plan: Plan): [name: string, value: string][] {
+  try {
+    return Object.entries(passwordsIn(render(mapping, bindings) as JsonObject, plan.main.inputs));
+  } catch {
+    // This event lacks that field.
+    return [];
+  }
+}
+
+/** An event as it may be recorded: without what any trigger would take from it as a password, whether or not it fires. */
+export async function recordable(runtime: Runtime, plan: Plan, event: JsonObject): Promise<JsonObject> {
   const names = passwordNames(plan.main.inputs);
   if (names.length === 0) return event;
   const bindings = (await bindingsOf(plan)).set('event', event);
-  const parts: Template[] =
-    inputs.kind === 'map' ? inputs.fields.map((field) => ({ kind: 'map', fields: [field] })) : [inputs];
-  const passwords: Record<string, string> = {};
-  for (const part of parts) {
-    try {
-      Object.assign(passwords, passwordsIn(render(part, bindings) as JsonObject, plan.main.inputs));
-    } catch {
-      // This event lacks that field.
-    }
+  const parts = plan.triggers.flatMap(({ inputs }): Template[] =>
+    inputs.kind === 'map' ? inputs.fields.map((field) => ({ kind: 'map', fields: [field] })) : [inputs],
+  );
+  // The longest first, so that one password inside another is not masked by halves.
+  const passwords = parts
+    .flatMap((part) => passwordsFrom(part, bindings, plan))
+    .sort(([, a], [, b]) => b.length - a.length);
+  let masked: Json = event;
+  for (const [name, value] of passwords) {
+    const within = runtime.secrets.with({ [name]: value }).parseMasked(JSON.stringify(masked));
+    masked = mapStrings(within, (text) => (text === value ? maskOf(name) : text));
   }
-  const masks = new Map(Object.entries(passwords).map(([name, value]) => [value, maskOf(name)]));
-  const masked = runtime.secrets.with(passwords).parseMasked(JSON.stringify(event));
-  return mapStrings(masked, (text) => masks.get(text) ?? text) as JsonObject;
+  return masked as JsonObject;
 }
 
 /** Takes an event through a trigger's filter and mapping. `overrides` are inputs that a person gives on top. */

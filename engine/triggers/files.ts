@@ -5,6 +5,7 @@ import type { Closable } from '../contract/context.ts';
 import type { Armed } from '../server/registry.ts';
 import type { Service } from '../server/service.ts';
 import type { Items } from '../store/items.ts';
+import { expandHome } from '../system/files.ts';
 import { watchPaths } from '../system/watch.ts';
 import { parseDuration } from '../values/duration.ts';
 import { messageOf } from '../values/errors.ts';
@@ -23,6 +24,7 @@ function versionOf(path: string): string | null {
 }
 
 const slashed = (path: string): string => path.replaceAll(sep, '/');
+const expanded = (glob: string): string => expandHome(glob).replaceAll('\\', '/');
 
 /** One trigger's globs. The version of each file is stored, so what came while nothing was serving fires at the start. */
 class FileWatch {
@@ -43,9 +45,9 @@ class FileWatch {
   async start(isNew: boolean): Promise<void> {
     const { runtime, log } = this.#service;
     const home = runtime.project.projectDir;
-    const globs = [this.armed.trigger.value].flat().map((glob) => String(glob).replaceAll('\\', '/'));
-    const wanted = globs.filter((glob) => !glob.startsWith('!'));
-    const ignore = globs.filter((glob) => glob.startsWith('!')).map((glob) => glob.slice(1));
+    const globs = [this.armed.trigger.value].flat().map(String);
+    const wanted = globs.filter((glob) => !glob.startsWith('!')).map(expanded);
+    const ignore = globs.filter((glob) => glob.startsWith('!')).map((glob) => expanded(glob.slice(1)));
     const matchers = wanted.map((glob) => ({
       absolute: isAbsolute(glob),
       test: picomatch(glob, { ignore, nocase: true }),
@@ -137,8 +139,10 @@ export class FilesSource implements TriggerSource {
     for (const identity of forgetOthers(known, all, registry)) store.items(`files:${identity}`).clear();
     for (const [identity, armed] of all) {
       const running = this.#watches.get(identity);
-      if (running) running.armed = armed;
-      if (running) continue;
+      if (running) {
+        running.armed = armed;
+        continue;
+      }
       const watch = new FileWatch(this.#service, identity, armed);
       this.#watches.set(identity, watch);
       await watch.start(known.get(identity) === undefined);

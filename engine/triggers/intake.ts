@@ -49,7 +49,7 @@ export class Intake {
 
   async judge(given: Arrival): Promise<Verdict> {
     const { armed, event, key } = given;
-    const arrival = { ...given, event: await recordable(this.#engine.runtime, armed.plan.plan, armed.trigger, event) };
+    const arrival = { ...given, event: await recordable(this.#engine.runtime, armed.plan.plan, event) };
     try {
       const candidate = await candidateFrom(this.#engine.runtime, armed.plan, armed.trigger, event);
       if ('filtered' in candidate) return { ...arrival, outcome: 'filtered', reason: candidate.filtered };

@@ -31,7 +31,7 @@ const files = {
   name: 'files',
   description: 'Runs when a file has been fully written.',
   value: list(
-    "Globs, relative to the project folder. Case is ignored in a file's name. One that starts with ! leaves files out.",
+    "Globs, relative to the project folder or starting with ~. Case is ignored in a file's name. One that starts with ! leaves files out.",
     text('A glob.', { minLength: 1 }),
     { minItems: 1 },
   ),

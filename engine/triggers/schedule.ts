@@ -47,7 +47,7 @@ export function scheduleOf({ value, options }: Pick<PlanTrigger, 'value' | 'opti
     if (time > now) return { times: times.slice(-MOST_DUE), next: time, more: times.length > MOST_DUE };
     for (let span = time - first; ; span *= 2) {
       const recent = due(Math.max(first, next(now - span)), now, Infinity);
-      if (recent.times.length > 0) return { ...recent, more: true };
+      if (recent.times.length === MOST_DUE) return { ...recent, more: true };
     }
   };
   return { next, due };

@@ -109,7 +109,10 @@ export async function receiveWebhook(service: Service, workflow: string, request
       intake.recordRefusal('webhook', registry.workflows.has(workflow) ? workflow : null, title, error);
     throw error;
   }
-  const [first] = verdicts.toSorted((a, b) => Number('candidate' in b) - Number('candidate' in a));
+  const first =
+    verdicts.find((one) => 'candidate' in one) ??
+    verdicts.find((one) => 'outcome' in one && one.outcome === 'refused') ??
+    verdicts[0];
   if (!first) throw new Error('A webhook was authenticated for no trigger.');
   const delivery = intake.commitOrRecord(first);
   if (delivery.outcome === 'refused') throw new Refusal('invalid', delivery.reason ?? '');

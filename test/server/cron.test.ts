@@ -124,4 +124,16 @@ test('list shows the next time', async () => {
   assert.match((await project.cli('list')).stdout, 'cron "0 9 * * *" (next 2027-02-02T00:00:00Z)');
 });
 
+test('catch_up: all runs the last 1,000 times of an uneven schedule', async () => {
+  const project = projectOf({ w: scheduled('* * 9 * * *', 'catch_up: all') });
+  const setClock = withClock(project, '2027-02-01T08:00:00Z');
+  await (await serve(project)).stop();
+  setClock('2027-02-02T09:00:01Z');
+  const server = await serve(project);
+  await fired(server, 'w', '02-02T09:00');
+  const [oldest] = await deliveries(server, 'w', 'started');
+  assert.match(oldest.title, /^2027-02-01T09:4/);
+  await server.stop();
+});
+
 test.run();

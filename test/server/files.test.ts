@@ -159,4 +159,29 @@ test('with reload: manual, an edit waits for POST /api/reload', async () => {
   await server.stop();
 });
 
+test('a glob may start at the home folder', async () => {
+  const project = workflow('triggers: [{ files: ["~/in/*.csv", "!~/in/skip*"], settle: 50ms }]\nsteps: [{ log: x }]');
+  const home = new TestProject();
+  Object.assign(project.env, { HOME: home.dir, USERPROFILE: home.dir });
+  home.write({ 'in/old.csv': 'x' });
+  const server = await serve(project);
+  home.write({ 'in/skip.csv': 'x', 'in/new.csv': 'x' });
+  const first = await until(async () => (await server.get('/api/deliveries?workflow=w')).at(-1));
+  assert.match(first.title, /in\/new\.csv$/);
+  await server.stop();
+});
+
+test('a token that is replaced in .env stops working', async () => {
+  const project = workflow(giving('1'), { '.env': 'TIDEGATE_TOKEN=the-first-token-1' });
+  project.env.TIDEGATE_TOKEN = undefined;
+  const server = await serve(project);
+  const status = async (token: string) =>
+    (await server.api('GET', '/api/runs', undefined, { authorization: `Bearer ${token}` })).status;
+  assert.is(await status('the-first-token-1'), 200);
+  project.write({ '.env': 'TIDEGATE_TOKEN=the-second-token-2' });
+  await until(async () => (await status('the-second-token-2')) === 200);
+  assert.is(await status('the-first-token-1'), 401);
+  await server.stop();
+});
+
 test.run();

@@ -194,4 +194,41 @@ test('of 1,000 webhooks sent across ten kills, each acknowledged one ends as exa
   assert.equal([project.lines('seen.txt').length, new Set(project.lines('seen.txt')).size], [1000, 1000]);
 });
 
+test('of several triggers, a refusal is not hidden by a filter, and no password of any is recorded', async () => {
+  const project = hooked(`
+    inputs: { n: { type: integer, default: null }, pin: { type: string, format: password, default: null } }
+    triggers:
+      - webhook: { secret: "\${{ secrets.HOOK }}" }
+        if: event.body.kind == "a"
+      - webhook: { secret: "\${{ secrets.HOOK }}" }
+        if: event.body.kind == "b"
+        inputs: { n: "\${{ string(event.body.n) }}", pin: "\${{ event.body.pin }}" }
+    steps: [{ log: x }]
+    outputs: { n: "\${{ inputs.n }}" }
+  `);
+  const server = await serve(project);
+  const send = (kind: string, n: string) => post(server, JSON.stringify({ kind, n, pin: 'open-sesame-77' }));
+  assert.is((await send('b', 'seven')).status, 400);
+  assert.is((await send('c', '7')).body.outcome, 'filtered');
+  assert.equal((await server.reached((await send('b', '7')).body.run)).outputs, { n: 7 });
+  const [, filtered] = await server.get('/api/deliveries?workflow=w');
+  await server.stop();
+  assert.is(filtered.outcome, 'filtered');
+  assert.not.match(project.stored(), 'open-sesame-77');
+});
+
+test('millions of wrong items are refused within a small heap', async () => {
+  const project = hooked(`
+    inputs: { all: { type: array, items: { type: string } } }
+    triggers: [{ webhook: { secret: "\${{ secrets.HOOK }}" }, inputs: { all: "\${{ event.body }}" } }]
+    steps: [{ log: x }]
+  `);
+  project.env.NODE_OPTIONS = '--max-old-space-size=400';
+  const server = await serve(project);
+  const { status, body } = await post(server, JSON.stringify(Array(3_000_000).fill(1)));
+  assert.is(status, 400);
+  assert.match(body.error.message, /^"all\[0\]" must be text.*\(many more\)$/);
+  await server.stop();
+});
+
 test.run();

@@ -3,6 +3,7 @@ import type { TypeScope } from '../../expression/check/scope.ts';
 import { typeOfSchema } from '../../expression/check/types.ts';
 import { clockIn } from '../../expression/runtime/time-pattern.ts';
 import { OPEN, secretName, splitTemplate } from '../../expression/split.ts';
+import { typesOf } from '../../schema/navigate.ts';
 import { parseDuration } from '../../values/duration.ts';
 import { messageOf } from '../../values/errors.ts';
 import {
@@ -123,7 +124,9 @@ async function checkTrigger(
 /** Events often carry numbers and flags as text, which is converted when the run is admitted. */
 function textTolerant(inputs: Schema): Schema {
   const widen = (input: Schema): Schema =>
-    /^(number|integer|boolean)$/.test(String(input.type)) ? { ...input, type: [String(input.type), 'string'] } : input;
+    /^(number|integer|boolean)(,null)?$/.test(String(input.type))
+      ? { ...input, type: [...typesOf(input), 'string'] }
+      : input;
   return { ...inputs, properties: mapValues(inputs.properties ?? {}, widen) };
 }
 
