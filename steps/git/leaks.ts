@@ -16,8 +16,8 @@ const HISTORY = [
 ];
 /** No line of a file's content can look like this, since each has a sign before it. */
 const PART = /\n(?=diff --|commit )/;
-/** Of one file in one commit. It is the most that GitHub takes in a file, with room for the signs. */
-const PART_BYTES = 128 * 1024 * 1024;
+/** Of one file in one commit. A part is scanned in one go, and no lease is renewed meanwhile. */
+const PART_BYTES = 64 * 1024 * 1024;
 
 /** With no renames, a header names one path twice. That of a merge names it once. */
 const pathIn = (header: string): string =>
