@@ -18,10 +18,15 @@ test('a planted secret is in no reply, log or file of a server, whichever way it
       - { id: large, shell: { script: 'seq 5000; echo "$P"', env: { P: "\${{ secrets.PLANTED }}" } } }
       - state.set: { key: "\${{ inputs.text }}", value: "\${{ steps.large.stdout }}" }
       - log: \${{ inputs.text }}
+      - { continue_on_error: true, careless: {} }
       - { if: inputs.count > 0, shell: cat .env >&2; exit 1 }
     outputs: { text: "\${{ inputs.text }}", last: "\${{ steps.large.stdout.lines().slice(5000) }}" }
   `,
-    { '.env': `PLANTED=${VALUE}` },
+    {
+      '.env': `PLANTED=${VALUE}`,
+      'steps/careless.mjs':
+        'export default { async run(_, { secret }) { throw new Error(await secret("PLANTED")); } };',
+    },
   );
   const server = await serve(project);
   const client = await overHttp(server);
