@@ -76,17 +76,18 @@ export class RunFeed {
     const version = db.foreignVersion() + db.serial;
     if (version === this.#version || db.isWriting) return;
     this.#version = version;
-    const live = this.#subscribers.size > 0 ? this.#live() : new Map<string, string>();
-    const moved =
-      this.#subscribers.size > 0
-        ? [...this.#told.keys(), ...live.keys()].filter((id) => live.get(id) !== this.#told.get(id))
-        : [];
+    const { brief = [], moved = [] } = this.#subscribers.size > 0 ? this.#untold() : {};
     const elsewhere = [...this.#waiters.keys()].filter((id) => !this.#engine.executions.has(id));
-    const brief =
-      this.#subscribers.size > 0
-        ? runs.select('seq > ? AND ended_at IS NOT NULL ORDER BY seq LIMIT 1000', this.#newest)
-        : [];
     for (const run of [...brief, ...[...new Set([...moved, ...elsewhere])].flatMap((id) => runs.get(id) ?? [])])
       this.#tell(run);
+  }
+
+  /** The runs that began and ended unseen, and the ids of those whose status is not the one that was told. */
+  #untold(): { brief: RunRow[]; moved: string[] } {
+    const live = this.#live();
+    return {
+      brief: this.#engine.store.runs.select('seq > ? AND ended_at IS NOT NULL ORDER BY seq LIMIT 1000', this.#newest),
+      moved: [...this.#told.keys(), ...live.keys()].filter((id) => live.get(id) !== this.#told.get(id)),
+    };
   }
 }

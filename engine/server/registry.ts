@@ -178,15 +178,12 @@ export class Registry {
   /** The triggers of one kind or of all, in one workflow or in all. */
   armed(kind?: string, only?: string): Armed[] {
     const workflows = only === undefined ? [...this.workflows.values()] : [this.workflows.get(only) ?? []].flat();
+    const { config, project } = this.#runtime;
     return workflows.flatMap(({ name, file, plan }) => {
-      const triggers = plan && isEnabled(this.#runtime.config, name) ? plan.plan.triggers : [];
-      return plan
-        ? triggers
-            .filter(
-              (trigger) => (kind ?? trigger.kind) === trigger.kind && this.#runtime.project.arms(file, trigger.kind),
-            )
-            .map((trigger) => ({ workflow: name, plan, trigger }))
-        : [];
+      if (!plan || !isEnabled(config, name)) return [];
+      return plan.plan.triggers
+        .filter((trigger) => (kind ?? trigger.kind) === trigger.kind && project.arms(file, trigger.kind))
+        .map((trigger) => ({ workflow: name, plan, trigger }));
     });
   }
 }

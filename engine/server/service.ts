@@ -97,6 +97,11 @@ export class Service {
     return this.#closing.signal;
   }
 
+  refuseIfClosing(): void {
+    if (this.closing.aborted)
+      throw new Refusal('unavailable', 'The server is shutting down. Try again once it is back.');
+  }
+
   /** Repeats a chore until the service closes. A failure is logged when it first appears, and the chore goes on. */
   every(ms: number, name: string, chore: () => unknown): void {
     let timer: NodeJS.Timeout | undefined;
@@ -164,8 +169,7 @@ export class Service {
   /** Starts a run for a caller, and gives its id. It is on disk once `store.db.committed()` resolves. */
   async start(workflow: string, inputs: Json, trigger: string, idempotencyKey?: string): Promise<string> {
     const candidate = await candidateFor(this.runtime, this.registry.plan(workflow), inputs, trigger);
-    if (this.closing.aborted)
-      throw new Refusal('unavailable', 'The server is shutting down. Try again once it is back.');
+    this.refuseIfClosing();
     const dedupe = idempotencyKey ? [{ key: `${trigger}:${idempotencyKey}`, ms: IDEMPOTENCY_MS }] : undefined;
     return this.store.db.write(() => this.scheduler.admit(dedupe ? { ...candidate, dedupe } : candidate, true).run);
   }

@@ -1,12 +1,12 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { HookRequest, Occurrence, Subscriber, TriggerContext, TriggerDefinition } from '../contract/family.ts';
-import { loadFamily } from '../project/catalog.ts';
 import { sectionOf, workflows } from '../project/settings.ts';
 import type { Armed } from '../server/registry.ts';
 import type { Service } from '../server/service.ts';
 import { atMost } from '../system/timer.ts';
 import { messageOf, Refusal } from '../values/errors.ts';
 import { member } from '../values/json.ts';
+import { loadTrigger } from './definition.ts';
 import type { Recorded, Verdict } from './intake.ts';
 import type { TriggerSource } from './source.ts';
 
@@ -28,10 +28,8 @@ export class FamilySource implements TriggerSource {
     this.#family = family;
   }
 
-  async #definition(): Promise<TriggerDefinition> {
-    const definition = (await loadFamily(this.#family)).triggers?.find(({ name }) => name === this.#kind);
-    if (!definition) throw new Error(`The catalog lists the trigger ${this.#kind}, but its family lacks it.`);
-    return definition;
+  #definition(): Promise<TriggerDefinition> {
+    return loadTrigger(this.#family, this.#kind);
   }
 
   #subscriber({ workflow, trigger }: Armed): Subscriber {

@@ -1,4 +1,3 @@
-import { loadFamily } from '../project/catalog.ts';
 import type { Candidate } from '../run/durable/admission.ts';
 import type { Runtime } from '../run/runtime.ts';
 import { explain, summarize } from '../schema/explain.ts';
@@ -6,6 +5,7 @@ import { Refusal } from '../values/errors.ts';
 import { isObject, type Json, type JsonObject } from '../values/json.ts';
 import type { HashedPlan } from '../workflow/plan.ts';
 import { candidateFrom } from './candidate.ts';
+import { loadTrigger } from './definition.ts';
 
 /** For a webhook, people usually have only the body. */
 function completed(kind: string, given: Json): Json {
@@ -42,10 +42,7 @@ export async function candidateFromGiven(
       misfits.push(`For ${trigger.kind}: ${summarize(problems)}`);
       continue;
     }
-    const definition = family
-      ? (await loadFamily(family)).triggers?.find(({ name }) => name === trigger.kind)
-      : undefined;
-    const isHeard = definition?.listens(trigger.value, event) ?? true;
+    const isHeard = !family || (await loadTrigger(family, trigger.kind)).listens(trigger.value, event);
     const result = isHeard
       ? await candidateFrom(runtime, hashed, trigger, event, overrides)
       : { filtered: 'The trigger does not listen to this type of event.' };

@@ -7,8 +7,6 @@ import { canonical } from '../values/json.ts';
 export interface TriggerSource extends Closable {
   /** Brings it in line with the registry, at the start and after each reload. */
   sync(): void | Promise<void>;
-  /** Called several times a second. */
-  tick?(): void | Promise<void>;
 }
 
 /** The armed triggers of one kind, under names that last for as long as a trigger means the same. */

@@ -1,11 +1,12 @@
 import type { HookRequest } from '../contract/family.ts';
 import { hasHubSignature, sameSecret } from '../contract/signatures.ts';
-import { decodeText } from '../contract/text.ts';
+import { bearerOf } from '../server/http/guard.ts';
 import type { Armed } from '../server/registry.ts';
 import type { Service } from '../server/service.ts';
-import { messageOf, Refusal } from '../values/errors.ts';
-import { isObject, type Json, mapValues, parseExact } from '../values/json.ts';
+import { Refusal } from '../values/errors.ts';
+import { isObject, mapValues } from '../values/json.ts';
 import type { Recorded, Verdict } from './intake.ts';
+import { parseBody } from './parse-body.ts';
 
 const AUTH_HEADER = /auth(?!or(?!iz))|cookie|token|secret|signature|password|api-?key/;
 
@@ -13,46 +14,6 @@ export interface WebhookRequest extends Pick<HookRequest, 'headers'> {
   query: URLSearchParams;
   /** Reads the body. A request with no credential at all is turned away without that. */
   body(): Promise<Uint8Array>;
-}
-
-export function parseJson(text: string): Json {
-  try {
-    return parseExact(text);
-  } catch (error) {
-    throw new Refusal('invalid', `The body is not valid JSON: ${messageOf(error)}`);
-  }
-}
-
-export function textOf(bytes: Uint8Array): string {
-  try {
-    return decodeText(bytes);
-  } catch {
-    throw new Refusal('unsupported', 'The body is not UTF-8 text. Send JSON, a form or plain text, uncompressed.');
-  }
-}
-
-function parseBody(bytes: Uint8Array, type = ''): Json {
-  if (/^multipart\//i.test(type))
-    throw new Refusal('unsupported', 'Multipart bodies are not taken. Send JSON or application/x-www-form-urlencoded.');
-  const text = textOf(bytes);
-  if (text.trim() === '') return {};
-  const isForm = /x-www-form-urlencoded/i.test(type);
-  // Unless they are told otherwise, curl labels JSON as a form, and fetch as plain text.
-  const looksLikeJson = isForm ? /^\s*[[{]/.test(text) : /^\s*(\{\s*["}]|\[\s*[[{"\]])/.test(text);
-  if (/json/i.test(type) || looksLikeJson) return parseJson(text);
-  if (!isForm) return text;
-  if (!text.includes('%EF%BF%BD') && [...new URLSearchParams(text)].join().includes('\ufffd')) {
-    throw new Refusal('unsupported', 'The form is not encoded as UTF-8. Have the sender use that.');
-  }
-  const fields = new Map<string, string[]>();
-  for (const [name, value] of new URLSearchParams(text)) if (!fields.get(name)?.push(value)) fields.set(name, [value]);
-  const form = Object.fromEntries(
-    [...fields].map(([name, values]) => [name, values.length > 1 ? values : (values[0] ?? '')]),
-  );
-  // GitHub and Slack wrap their JSON in a form with this one field.
-  return fields.size === 1 && typeof form.payload === 'string' && form.payload.startsWith('{')
-    ? parseJson(form.payload)
-    : form;
 }
 
 export function secretNameOf({ trigger }: Armed): string {
@@ -67,7 +28,7 @@ async function authenticate(
   const secrets = await Promise.all(all.map((armed) => runtime.secrets.get(secretNameOf(armed))));
   if (!secrets.some(Boolean))
     throw new Refusal('unauthorized', 'This webhook is off until its secret is set on the server.');
-  const bearer = /^Bearer +(.*)$/i.exec(request.headers.authorization ?? '')?.[1];
+  const bearer = bearerOf(request);
   const signature = request.headers['x-hub-signature-256'];
   const refusal = new Refusal(
     'unauthorized',

@@ -1,6 +1,5 @@
 import type { Recorded } from '../../triggers/intake.ts';
 import { receiveWebhook } from '../../triggers/webhook.ts';
-import { Refusal } from '../../values/errors.ts';
 import { mapValues } from '../../values/json.ts';
 import type { Exchange, Reply, Route } from '../http/route.ts';
 import { shape } from './schemas.ts';
@@ -8,8 +7,7 @@ import { shape } from './schemas.ts';
 function receive({ service, params, request, query, bytes }: Exchange): Promise<Recorded | Recorded[]> {
   const name = params.name ?? '';
   const headers = mapValues(request.headers, (value) => value?.toString());
-  if (service.closing.aborted)
-    throw new Refusal('unavailable', 'The server is shutting down. Try again once it is back.');
+  service.refuseIfClosing();
   const kind = Object.values(service.runtime.project.catalog.triggers).find(({ hooks }) => hooks?.includes(name));
   const family = service.families.get(kind?.name ?? '');
   return family

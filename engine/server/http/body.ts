@@ -1,7 +1,7 @@
 import type { IncomingMessage } from 'node:http';
 import type { Infer, Schema } from '../../contract/schema.ts';
 import { explain, summarize } from '../../schema/explain.ts';
-import { parseJson, textOf } from '../../triggers/webhook.ts';
+import { parseJson, textOf } from '../../triggers/parse-body.ts';
 import { Refusal } from '../../values/errors.ts';
 import { LIMITS, megabytes } from '../../values/limits.ts';
 import type { Exchange } from './route.ts';

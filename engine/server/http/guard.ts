@@ -31,13 +31,19 @@ export async function loadToken({ runtime, store }: Service): Promise<string> {
   return token;
 }
 
-export function bearerOf(request: IncomingMessage): string | undefined {
+export function bearerOf(request: { headers: { authorization?: string } }): string | undefined {
   return /^Bearer +(.*)$/i.exec(request.headers.authorization ?? '')?.[1];
 }
 
 /** A page cannot give its WebSocket a header, so there the credential comes as the subprotocol `bearer.CREDENTIAL`. */
 function credentialOf(request: IncomingMessage): string | undefined {
   return bearerOf(request) ?? /(?:^|,)\s*bearer\.([^\s,]+)/.exec(request.headers['sec-websocket-protocol'] ?? '')?.[1];
+}
+
+/** `server.url`, the address at which people reach the server. */
+export function publicUrlOf({ runtime }: Service): URL | undefined {
+  const { url } = sectionOf(runtime.config, server);
+  return url && URL.canParse(url) ? new URL(url) : undefined;
 }
 
 /** Decides who may use the routes behind the token. */
@@ -73,8 +79,7 @@ export class Guard {
   checkOrigin({ headers }: IncomingMessage): void {
     const { host = '', origin } = headers;
     const name = host.replace(/:\d+$/, '').toLowerCase();
-    const { url } = sectionOf(this.#service.runtime.config, server);
-    const known = url && URL.canParse(url) ? new URL(url) : undefined;
+    const known = publicUrlOf(this.#service);
     const isOwnAddress = !this.#isLoopback && isIP(name.replace(/^\[|\]$/g, '')) !== 0;
     if (!this.#names.has(name) && name !== known?.hostname && !isOwnAddress) {
       throw new Refusal(

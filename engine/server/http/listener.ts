@@ -2,6 +2,7 @@ import { once } from 'node:events';
 import { createServer, type IncomingMessage, type Server, type ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { codeOf, messageOf, Refusal, type RefusalCode } from '../../values/errors.ts';
+import { mapValues } from '../../values/json.ts';
 import { Invalid } from '../../workflow/diagnostic.ts';
 import { BodyReader } from './body.ts';
 import type { Reply, Route, Site } from './route.ts';
@@ -36,7 +37,7 @@ function compile(route: Route): Compiled {
 
 function paramsOf(groups: Record<string, string> = {}): Record<string, string> {
   try {
-    return Object.fromEntries(Object.entries(groups).map(([name, value]) => [name, decodeURIComponent(value)]));
+    return mapValues(groups, (value) => decodeURIComponent(value));
   } catch {
     throw new Refusal('invalid', 'The path is not validly percent-encoded.');
   }

@@ -1,6 +1,6 @@
 import { unescape as percentDecoded } from 'node:querystring';
 import { sameSecret } from '../../contract/signatures.ts';
-import { sectionOf, server } from '../../project/settings.ts';
+import { publicUrlOf } from '../http/guard.ts';
 import type { Exchange, Reply } from '../http/route.ts';
 import type { Credentials } from './credentials.ts';
 import { MCP_PATH } from './endpoint.ts';
@@ -12,9 +12,8 @@ export const AUTHORIZE_PATH = `${MCP_PATH}/oauth/authorize`;
 
 /** The address as this client knows it. The guard has already refused a Host that is not ours. */
 export function baseUrlOf({ request, service }: Exchange): string {
-  const { url } = sectionOf(service.runtime.config, server);
   const direct = new URL(`http://${request.headers.host}`);
-  const known = url && URL.canParse(url) ? new URL(url) : undefined;
+  const known = publicUrlOf(service);
   const isProxied = known?.hostname === direct.hostname || request.headers['x-forwarded-for'] !== undefined;
   return known && isProxied ? known.href.replace(/\/+$/, '') : direct.origin;
 }

@@ -4,7 +4,7 @@ import { viewOf } from '../../run/durable/view.ts';
 import type { RunRow } from '../../store/runs.ts';
 import { runHeading } from '../api/views.ts';
 import type { Service } from '../service.ts';
-import { questionsForModel } from './follow.ts';
+import { questionsForModel } from './result.ts';
 import { isVisible } from './run-tools.ts';
 
 const RUNS = 'tidegate://runs/';

@@ -5,7 +5,8 @@ import { Refusal } from '../../values/errors.ts';
 import { SHAPES } from '../api/schemas.ts';
 import { lineView } from '../api/views.ts';
 import type { Service } from '../service.ts';
-import { follow, MODEL_TRIGGER, patienceOf, resultOf } from './follow.ts';
+import { follow, MODEL_TRIGGER, patienceOf } from './follow.ts';
+import { resultOf } from './result.ts';
 import type { Tool } from './tool.ts';
 
 const PAGE_LINES = 200;

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { StreamableHTTPServerTransport } from '@modelcontextprotocol/sdk/server/streamableHttp.js';
 import { ErrorCode, isInitializeRequest } from '@modelcontextprotocol/sdk/types.js';
-import { parseJson, textOf } from '../../triggers/webhook.ts';
+import { parseJson, textOf } from '../../triggers/parse-body.ts';
 import { messageOf, Refusal } from '../../values/errors.ts';
 import type { Exchange, Reply } from '../http/route.ts';
 import type { Service } from '../service.ts';

@@ -8,7 +8,8 @@ import { suggest } from '../../values/suggest.ts';
 import { SHAPES } from '../api/schemas.ts';
 import type { Armed } from '../registry.ts';
 import type { Service } from '../service.ts';
-import { follow, MODEL_TRIGGER, patienceOf, resultOf } from './follow.ts';
+import { follow, MODEL_TRIGGER, patienceOf } from './follow.ts';
+import { resultOf } from './result.ts';
 import { CALLER_GONE, type Tool, type ToolCall, type ToolResult } from './tool.ts';
 
 const NAME_LENGTH = 64;

@@ -1,6 +1,5 @@
 import type { Schema } from '../../contract/schema.ts';
-import type { StepInfo } from '../../contract/step.ts';
-import { effectOf, oneOfProblem } from '../../contract/step.ts';
+import { effectOf, oneOfProblem, type StepInfo } from '../../contract/step.ts';
 import type { TypeScope } from '../../expression/check/scope.ts';
 import { type Type, typeOfSchema } from '../../expression/check/types.ts';
 import type { Template } from '../../expression/runtime/template.ts';

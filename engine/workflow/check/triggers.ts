@@ -2,26 +2,18 @@ import type { Schema } from '../../contract/schema.ts';
 import type { TypeScope } from '../../expression/check/scope.ts';
 import { typeOfSchema } from '../../expression/check/types.ts';
 import { clockIn } from '../../expression/runtime/time-pattern.ts';
-import { OPEN, secretName, splitTemplate } from '../../expression/split.ts';
+import { secretName, splitTemplate } from '../../expression/split.ts';
 import { typesOf } from '../../schema/navigate.ts';
 import { parseDuration } from '../../values/duration.ts';
 import { messageOf } from '../../values/errors.ts';
-import {
-  isObject,
-  type Json,
-  type JsonObject,
-  mapStrings,
-  mapValues,
-  member,
-  type Pointer,
-} from '../../values/json.ts';
+import { isObject, type Json, type JsonObject, mapValues, member, type Pointer } from '../../values/json.ts';
 import { suggest } from '../../values/suggest.ts';
 import { TRIGGER_MODIFIERS, triggerSchema } from '../language.ts';
 import type { PlanTrigger } from '../plan.ts';
 import { checkInputsFor } from './call.ts';
 import { typeOfInputs } from './inputs.ts';
 import type { Unit } from './unit.ts';
-import { checkCondition, checkValue, constant, embedded, placeFor } from './value.ts';
+import { checkCondition, checkValue, constant, embedded, placeFor, requireWrittenOut } from './value.ts';
 
 const DEDUPE_FOR = '7d';
 
@@ -96,7 +88,7 @@ async function checkTrigger(
   const options = mapValues(kind.options ?? {}, (schema, key) => raw[key] ?? (schema.default as Json));
   let value = raw[kind.name] ?? null;
   if (isValid && kind.name === 'webhook') value = checkWebhook(unit, [...at, kind.name], value);
-  else if (isValid) refuseExpressions(unit, at, { [kind.name]: value, ...options, dedupe_for: raw.dedupe_for });
+  else if (isValid) requireWrittenOut(unit, at, { [kind.name]: value, ...options, dedupe_for: raw.dedupe_for });
   if (isValid && kind.name === 'cron') await checkSchedule(unit, at, { value, options });
   if (isValid && kind.name === 'mcp') checkHidden(unit, [...at, kind.name], value, inputs);
   const dedupeMs = parseDuration(String(raw.dedupe_for ?? DEDUPE_FOR)) ?? 0;
@@ -128,15 +120,6 @@ function textTolerant(inputs: Schema): Schema {
       ? { ...input, type: [...typesOf(input), 'string'] }
       : input;
   return { ...inputs, properties: mapValues(inputs.properties ?? {}, widen) };
-}
-
-/** For settings that are read before there is any run. */
-export function refuseExpressions(unit: Unit, at: Pointer, value: Json): void {
-  mapStrings(value, (text, pointer) => {
-    if (text.includes(OPEN))
-      unit.report([...at, ...pointer], 'invalid_value', 'This cannot be an expression. Write the value out.');
-    return text;
-  });
 }
 
 export async function checkTriggers(

@@ -99,6 +99,15 @@ export async function checkValue(unit: Unit, at: Pointer, value: Json, place: Pl
   return checked;
 }
 
+/** For settings that are read before there is any run. */
+export function requireWrittenOut(unit: Unit, at: Pointer, value: Json): void {
+  mapStrings(value, (text, pointer) => {
+    if (text.includes(OPEN))
+      unit.report([...at, ...pointer], 'invalid_value', 'This cannot be an expression. Write the value out.');
+    return text;
+  });
+}
+
 /** The value as far as it is known before the run, with `${{` where an expression stands. */
 export function outline(template: Template): Json {
   if (template.kind === 'const') return template.value;

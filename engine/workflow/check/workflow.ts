@@ -20,9 +20,9 @@ import type { Plan } from '../plan.ts';
 import { type CheckedList, checkList, Made } from './group.ts';
 import { explainMissing } from './ids.ts';
 import { checkInputs, typeOfInputs } from './inputs.ts';
-import { checkTriggers, refuseExpressions } from './triggers.ts';
+import { checkTriggers } from './triggers.ts';
 import type { Callee, Unit } from './unit.ts';
-import { checkValue, placeFor } from './value.ts';
+import { checkValue, placeFor, requireWrittenOut } from './value.ts';
 
 export type CheckedWorkflow = Callee & Pick<Plan, 'triggers' | 'concurrency' | 'budget'>;
 
@@ -94,7 +94,7 @@ async function checkShape(unit: Unit, raw: JsonObject): Promise<void> {
   const fixed = Object.entries(shape).filter(
     ([key]) => ['budget', 'steps', 'finally', 'triggers'].includes(key) || (key === 'inputs' && !isObject(raw.inputs)),
   );
-  refuseExpressions(unit, [], {
+  requireWrittenOut(unit, [], {
     ...Object.fromEntries(fixed),
     concurrency: isObject(raw.concurrency) ? { ...raw.concurrency, key: null } : raw.concurrency,
   });
