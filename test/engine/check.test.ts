@@ -295,4 +295,18 @@ test('multipleOf goes by decimal digits', async () => {
   assert.match((await prices.cli('run', 'w', 'all=[123456789.121]')).stderr, 'must be a multiple of 0.01');
 });
 
+test('a long enum, and a long list of unlike mappings, keep their types', async () => {
+  const names = Array.from({ length: 60_000 }, (_, at) => `k${at}`);
+  const steps = [
+    { id: 'a', set: { all: names.map((name) => ({ [name]: 1 })) } },
+    { if: 'inputs.one == "k59999" && steps.a.all[0].k59999 == "1"', log: 'x' },
+  ];
+  const long = new TestProject({ 'workflows/w.yml': JSON.stringify({ inputs: { one: { enum: names } }, steps }) });
+  const found = await long.json('check', 'w');
+  assert.equal(
+    found.map(({ code }) => code),
+    ['wrong_type'],
+  );
+});
+
 test.run();

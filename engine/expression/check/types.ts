@@ -54,41 +54,50 @@ export function canBe(type: Type, kind: Kind | 'any'): boolean {
   return kind === 'any' || isUnknown(type) || membersOf(type).some((member) => member.kind === kind);
 }
 
-function joinMaps(a: MapType, b: MapType): MapType {
-  const fields = new Map(a.fields);
-  for (const [name, field] of b.fields) {
-    const other = fields.get(name);
-    fields.set(name, other ? { type: join(other.type, field.type), absent: other.absent ?? field.absent } : field);
-  }
+function grouped<T>(entries: readonly (readonly [string, T])[]): Map<string, [T, ...T[]]> {
+  const groups = new Map<string, [T, ...T[]]>();
+  for (const [key, value] of entries) if (!groups.get(key)?.push(value)) groups.set(key, [value]);
+  return groups;
+}
+
+function joinFields(all: readonly [Field, ...Field[]]): Field {
+  if (all.length === 1) return all[0];
+  return { type: joinAll(all.map(({ type }) => type)), absent: all.find(({ absent }) => absent)?.absent };
+}
+
+function joinMaps(maps: readonly MapType[]): MapType {
+  const byName = grouped(maps.flatMap(({ fields }) => [...fields]));
+  const rests = maps.flatMap(({ rest }) => rest ?? []);
   return {
     kind: 'map',
-    fields,
-    rest: a.rest && b.rest ? join(a.rest, b.rest) : (a.rest ?? b.rest),
-    probed: a.probed || b.probed,
+    fields: new Map([...byName].map(([name, all]) => [name, joinFields(all)])),
+    rest: rests.length > 0 ? joinAll(rests) : undefined,
+    probed: maps.some(({ probed }) => probed),
   };
 }
 
-function joinAlike(a: Type, b: Type): Type {
-  if (a.kind === 'list' && b.kind === 'list') return listOf(join(a.item, b.item));
-  if (a.kind === 'map' && b.kind === 'map') return joinMaps(a, b);
-  if (a.kind !== 'string' || b.kind !== 'string') return a;
-  return a.choices && b.choices ? { kind: 'string', choices: [...new Set([...a.choices, ...b.choices])] } : STRING;
+/** Joins types that all have one kind. */
+function joinAlike(all: readonly [Type, ...Type[]]): Type {
+  const [first] = all;
+  if (all.length === 1) return first;
+  if (first.kind === 'list') return listOf(joinAll(all.map(itemOf)));
+  if (first.kind === 'map') return joinMaps(all.filter((type) => type.kind === 'map'));
+  if (first.kind !== 'string') return first;
+  const choices = all.map((type) => (type.kind === 'string' ? type.choices : undefined));
+  return choices.every((some) => some !== undefined)
+    ? { kind: 'string', choices: [...new Set(choices.flat())] }
+    : STRING;
 }
 
-/** The type of a value that has either type. */
-export function join(a: Type, b: Type): Type {
-  if (a === b || b.kind === 'never' || a.kind === 'any') return a;
-  if (a.kind === 'never' || b.kind === 'any') return b;
-  const byKind = new Map<string, Type>();
-  for (const member of [...membersOf(a), ...membersOf(b)]) {
-    const alike = byKind.get(member.kind);
-    byKind.set(member.kind, alike ? joinAlike(alike, member) : member);
-  }
-  const members = [...byKind.values()];
-  return members.length > 1 ? { kind: 'union', members } : (members[0] ?? a);
+/** The type of a value that has any of the types. All are joined at once: two by two, a long list would be quadratic. */
+export function joinAll(types: readonly Type[]): Type {
+  const distinct = [...new Set(types.flatMap(membersOf))].filter(({ kind }) => kind !== 'never');
+  if (distinct.some(({ kind }) => kind === 'any')) return ANY;
+  const members = [...grouped(distinct.map((type) => [type.kind, type] as const)).values()].map(joinAlike);
+  return members.length > 1 ? { kind: 'union', members } : (members[0] ?? NEVER);
 }
 
-export const joinAll = (types: readonly Type[]): Type => types.reduce(join, NEVER);
+export const join = (a: Type, b: Type): Type => joinAll([a, b]);
 
 export function withoutNull(type: Type): Type {
   return joinAll(membersOf(type).filter(({ kind }) => kind !== 'null'));
