@@ -118,6 +118,8 @@ export class Registry {
       this.configDiagnostics = [];
       if (!isFirst) this.#log('info', 'config reloaded');
     } catch (error) {
+      // The secrets may have changed with it.
+      runtime.reload(runtime.config);
       this.configDiagnostics = diagnosticsOf(error, file);
       this.#report('the config', this.configDiagnostics, true);
     }

@@ -171,14 +171,14 @@ test('a glob may start at the home folder', async () => {
   await server.stop();
 });
 
-test('a token that is replaced in .env stops working', async () => {
+test('a token that is replaced in .env stops working, also if the config breaks at that moment', async () => {
   const project = workflow(giving('1'), { '.env': 'TIDEGATE_TOKEN=the-first-token-1' });
   project.env.TIDEGATE_TOKEN = undefined;
   const server = await serve(project);
   const status = async (token: string) =>
     (await server.api('GET', '/api/runs', undefined, { authorization: `Bearer ${token}` })).status;
   assert.is(await status('the-first-token-1'), 200);
-  project.write({ '.env': 'TIDEGATE_TOKEN=the-second-token-2' });
+  project.write({ '.env': 'TIDEGATE_TOKEN=the-second-token-2', 'tidegate.yml': 'sever: {}' });
   await until(async () => (await status('the-second-token-2')) === 200);
   assert.is(await status('the-first-token-1'), 401);
   await server.stop();
