@@ -16,7 +16,8 @@ test('a planted secret is in no reply, log or file of a server, whichever way it
         inputs: { text: "\${{ event.body.text }}", count: "\${{ event.body.?count.orValue(0) }}" }
     steps:
       - { id: large, shell: { script: 'seq 5000; echo "$P"', env: { P: "\${{ secrets.PLANTED }}" } } }
-      - state.set: { key: "\${{ inputs.text }}", value: "\${{ steps.large.stdout }}" }
+      - continue_on_error: true
+        state.set: { key: "\${{ inputs.text }}", value: "\${{ steps.large.stdout }}" }
       - log: \${{ inputs.text }}
       - { continue_on_error: true, careless: {} }
       - { if: inputs.count > 0, shell: cat .env >&2; exit 1 }
@@ -50,7 +51,8 @@ test('a planted secret is in no reply, log or file of a server, whichever way it
     seen.push(await server.get(path));
   await client.close();
   await server.stop();
-  assert.is(runs.length, 6);
+  const endings = (await project.json('runs')).map(({ status, error }) => error?.code ?? status);
+  assert.equal(endings.sort(), [...Array(3).fill('exit_code'), ...Array(3).fill('succeeded')]);
   assert.match(JSON.stringify(seen), '[masked:PLANTED]');
   const places = [
     ...seen.map((one) => JSON.stringify(one)),
