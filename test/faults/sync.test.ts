@@ -1,16 +1,17 @@
 // A kill loses nothing that the system has been given, synced or not. Only the system calls show what a power cut would.
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
-import which from 'which';
 import { CLI, Started, until, workflow } from '../support/project.ts';
 import { TestServer, TOKEN } from '../support/server.ts';
+import { debianPackage, needs } from '../support/tools.ts';
 
-const traced = which.sync('strace', { nothrow: true }) ? test : test.skip;
+await needs('strace', () => debianPackage('strace'));
+
 const STRACE = ['-D', '-f', '-y', '-o', 'trace', '-e', 'trace=write,writev,pwrite64,fsync,fdatasync,execve'];
 const STORED = /(write|sync)\w*\(\d+<[^>]*\/(tidegate\.db-wal|values)>/;
 const ACT = /HTTP\/1\.1 20[02]|execve\(.*"touch done"/;
 
-traced('the store is synced before each reply, and before a step acts', async () => {
+test('the store is synced before each reply, and before a step acts', async () => {
   const project = workflow(
     'inputs: { text: { type: string } }\nsteps: [{ shell: touch done }]',
     {},
