@@ -9,8 +9,8 @@ const encoding = {
 const file = {
   path: text('Its path: dir, then the name, with forward slashes.'),
   name: text('Its path within dir.'),
-  size: integer('Its size in bytes.'),
-  modified_at: text('When it last changed.'),
+  size: integer('Its size in bytes.', { default: 0 }),
+  modified_at: text('When it last changed.', { default: '1970-01-01T00:00:00.000Z' }),
 };
 
 export const readInput = object({
@@ -44,7 +44,7 @@ export const listInput = object({
   glob: text("Which files; **/* includes those in folders below. Case is ignored in a file's name.", { default: '*' }),
 });
 
-export const listOutput = object({ files: list('The files.', object(file)) });
+export const listOutput = object({ files: list('The files.', object(file), { default: [] }) });
 
 export const pruneInput = object({
   dir: filePath('The folder. One that does not exist has nothing to delete.', { minLength: 1 }),
@@ -56,7 +56,7 @@ export const pruneInput = object({
 });
 
 export const pruneOutput = object({
-  deleted: list('The names of the files that went.', text('A name.')),
-  freed_bytes: integer('Their size together.'),
-  kept: integer('How many files that count are left.'),
+  deleted: list('The names of the files that went.', text('A name.'), { default: [] }),
+  freed_bytes: integer('Their size together.', { default: 0 }),
+  kept: integer('How many files that count are left.', { default: 0 }),
 });

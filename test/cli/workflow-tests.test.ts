@@ -90,4 +90,16 @@ test('--from-run writes a test that passes, and that notices a change', async ()
   assert.is((await project.cli('test')).code, 1);
 });
 
+test('a stub of files needs only what the workflow reads', async () => {
+  const project = workflow(
+    'steps: [{ id: found, file.list: { dir: logs } }, { id: gone, file.prune: { dir: logs, glob: "*" } }]\noutputs: { name: "${{ steps.found.files[0].name }}" }',
+    {
+      'workflows/w.test.yml':
+        'tests: [{ name: one, stubs: { found: { output: { files: [{ path: logs/a, name: a }] } }, gone: {} }, expect: { outputs: { name: a } } }]',
+    },
+  );
+  const { code, stdout, stderr } = await project.cli('test');
+  assert.is(code, 0, stdout + stderr);
+});
+
 test.run();
