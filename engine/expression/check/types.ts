@@ -13,9 +13,11 @@ export interface Field {
   isPassword?: boolean;
 }
 
+type Fields = Pick<ReadonlyMap<string, Field>, 'get' | 'has' | 'keys' | 'values' | typeof Symbol.iterator>;
+
 export interface MapType {
   kind: 'map';
-  fields: ReadonlyMap<string, Field>;
+  fields: Fields;
   /** The type of every other key. Without it, another key is a mistake. */
   rest?: Type;
   /** Another key is a mistake only when it is read without a guard. */
@@ -40,6 +42,18 @@ export const STRING: Type = { kind: 'string' };
 const REF_DEPTH = 3;
 
 export const listOf = (item: Type): Type => ({ kind: 'list', item });
+/** The fields of both, without a copy of either. */
+export function layered(under: Fields, over: Fields): Fields {
+  const all = (): Map<string, Field> => new Map([...under, ...over]);
+  return {
+    get: (name) => over.get(name) ?? under.get(name),
+    has: (name) => over.has(name) || under.has(name),
+    keys: () => all().keys(),
+    values: () => all().values(),
+    [Symbol.iterator]: () => all().entries(),
+  };
+}
+
 export const mapOf = (rest: Type): MapType => ({ kind: 'map', fields: new Map(), rest });
 
 export function record(fields: Readonly<Record<string, Type>>): MapType {

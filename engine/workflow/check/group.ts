@@ -1,5 +1,5 @@
 import type { TypeScope } from '../../expression/check/scope.ts';
-import { ANY, asMap, type Field, listOf, type Type } from '../../expression/check/types.ts';
+import { ANY, asMap, type Field, layered, listOf, type Type } from '../../expression/check/types.ts';
 import { ERRORS_VARIABLE, stepVariable } from '../../expression/runtime/expr.ts';
 import { isObject, type Json, type Pointer } from '../../values/json.ts';
 import { LIMITS } from '../../values/limits.ts';
@@ -26,7 +26,6 @@ export class Made {
   readonly scope: TypeScope;
   readonly outputs = new Map<string, Field>();
   readonly errors = new Map<string, Field>();
-  #allErrors: Map<string, Field> | undefined;
 
   constructor(outer: TypeScope) {
     this.scope = outer.child();
@@ -42,10 +41,11 @@ export class Made {
       this.outputs.set(step.id, field);
       this.scope.variables.set(stepVariable(step.id), field);
     }
-    if (errors.size === 0) return;
-    this.#allErrors ??= new Map(asMap(this.scope.variables.get(ERRORS_VARIABLE)?.type ?? ANY)?.fields);
-    this.scope.define(ERRORS_VARIABLE, { kind: 'map', fields: this.#allErrors });
-    for (const [id, field] of errors) for (const map of [this.errors, this.#allErrors]) map.set(id, field);
+    if (errors.size > 0 && this.errors.size === 0) {
+      const outer = asMap(this.scope.variables.get(ERRORS_VARIABLE)?.type ?? ANY)?.fields ?? new Map();
+      this.scope.define(ERRORS_VARIABLE, { kind: 'map', fields: layered(outer, this.errors) });
+    }
+    for (const [id, field] of errors) this.errors.set(id, field);
   }
 }
 
