@@ -1,4 +1,5 @@
 import type { Schema } from '../contract/schema.ts';
+import { isObject, type Json, type JsonObject, type Pointer } from '../values/json.ts';
 
 const inner: Schema = { $ref: '#' };
 const innerOrFlag: Schema = { anyOf: [{ type: 'boolean' }, inner] };
@@ -32,3 +33,16 @@ export const META_SCHEMA: Schema = {
     additionalProperties: innerOrFlag,
   },
 };
+
+/** A schema that fits `META_SCHEMA`, and each one inside it. */
+export function* schemasIn(schema: Json | undefined, at: Pointer): Generator<[JsonObject, Pointer]> {
+  if (!isObject(schema)) return;
+  yield [schema, at];
+  for (const [keyword, value] of Object.entries(schema)) {
+    const rule = META_SCHEMA.properties?.[keyword];
+    if (rule === inner || rule === innerOrFlag) yield* schemasIn(value, [...at, keyword]);
+    if (rule === named || rule === several)
+      for (const [key, one] of Object.entries(value ?? {}))
+        yield* schemasIn(one, [...at, keyword, rule === several ? Number(key) : key]);
+  }
+}

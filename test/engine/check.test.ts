@@ -117,6 +117,12 @@ const MISTAKES: [string, string, string][] = [
   ],
   ['  - ask: { returns: { »requird: [a] } }', 'unknown_key', '"required"'],
   ['  - approval: { message: x, fields: { v: { default: »"${{ inputs.name }}" } } }', 'invalid_value', 'stay text'],
+  ['  - approval: { message: x, fields: { v: { type: string, format: »pasword } } }', 'invalid_value', '"password"'],
+  [
+    '  - ask: { returns: { default: { format: a }, anyOf: [{ items: { format: »emial } }] } }',
+    'invalid_value',
+    '"email"',
+  ],
   ['  - ask: { prompt: { file: »absent.md } }', 'missing_file', 'absent.md'],
   ['  - log: »Fixes #${{ inputs.n }}', 'needs_quotes', "'Fixes #${{ inputs.n }}'"],
   ['  - log: »Fixes #12', 'needs_quotes', 'comment'],

@@ -1,11 +1,12 @@
 import { dirname, resolve } from 'node:path';
 import type { Schema } from '../../contract/schema.ts';
 import { ANY } from '../../expression/check/types.ts';
-import { META_SCHEMA } from '../../schema/meta.ts';
+import { META_SCHEMA, schemasIn } from '../../schema/meta.ts';
 import { asSchema, rebase } from '../../schema/navigate.ts';
 import { messageOf } from '../../values/errors.ts';
 import { isObject, type Json, type Pointer, valueAt } from '../../values/json.ts';
 import { LIMITS } from '../../values/limits.ts';
+import { suggest } from '../../values/suggest.ts';
 import { readSource, YamlDocument } from '../yaml/document.ts';
 import { checkText, type Place, type Value } from './text.ts';
 import { Unit } from './unit.ts';
@@ -77,12 +78,24 @@ async function inline(unit: Unit, at: Pointer, value: Json, inside: string, via:
   return { ...(included as object), ...rest };
 }
 
+/** A validator passes over a format that it does not know, so a misspelt "password" would hide nothing. */
+async function checkFormats(unit: Unit, at: Pointer, schema: Json): Promise<void> {
+  for (const [{ format }, here] of schemasIn(schema, at)) {
+    if (typeof format !== 'string') continue;
+    const { FORMATS } = await import('../../schema/helpers.ts');
+    const known = [...Object.keys(unit.all.project.catalog.formats), ...FORMATS];
+    if (!known.includes(format))
+      unit.report([...here, 'format'], 'invalid_value', `There is no format "${format}".${suggest(format, known)}`);
+  }
+}
+
 /**
  * Checks a JSON Schema that a user wrote, and puts the files that it names into it. One with mistakes accepts anything.
  * `via` lists the schema files that led here.
  */
 export async function checkSchema(unit: Unit, at: Pointer, value: Json, via: readonly string[] = []): Promise<Schema> {
   if (!(await unit.validate(at, META_SCHEMA, value, 'the JSON Schema', false))) return {};
+  await checkFormats(unit, at, value);
   return asSchema(await inline(unit, at, value, '', via));
 }
 
