@@ -90,9 +90,10 @@ export class FamilySource implements TriggerSource {
           : await intake.judge({ armed, event, title, key }),
       );
     }
+    // Each is tried, so that a full queue is recorded for every workflow that it turns away.
     const recorded =
       verdicts.length > 0
-        ? verdicts.map((verdict) => intake.commitOrRecord(verdict))
+        ? await Promise.all(verdicts.map(async (verdict) => intake.commitOrRecord(verdict)))
         : [this.#ignore(title, 'No workflow listens to this event.', event)];
     await store.db.committed();
     return recorded;

@@ -1,6 +1,7 @@
 import { request } from 'node:http';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
+import { github, SECRET, setUp } from '../forge/forges.ts';
 import { call, overHttp } from '../mcp/support.ts';
 import { withClock } from '../support/clock.ts';
 import { until, workflow } from '../support/project.ts';
@@ -38,6 +39,14 @@ test('a body of 25 MB is taken, and one byte more is refused on every route, ann
   await server.stop();
 });
 
+/** `w` must allow one run at a time, and have one that waits. */
+async function fillQueue(server: TestServer) {
+  const fill = async () => {
+    for (let n = 0; n < 200; n++) assert.ok(await server.start('w'));
+  };
+  await Promise.all(Array.from({ length: 50 }, fill));
+}
+
 test('a full queue turns requests away by name, keeps a schedule waiting, and loses nothing in a kill', async () => {
   const project = workflow(`
     concurrency: {}
@@ -48,10 +57,7 @@ test('a full queue turns requests away by name, keeps a schedule waiting, and lo
   Object.assign(project.env, SMALL_HEAP, { NODE_OPTIONS: `${project.env.NODE_OPTIONS} ${SMALL_HEAP.NODE_OPTIONS}` });
   let server = await serve(project);
   await server.run('w');
-  const fill = async () => {
-    for (let n = 0; n < 200; n++) assert.ok(await server.start('w'));
-  };
-  await Promise.all(Array.from({ length: 50 }, fill));
+  await fillQueue(server);
   await server.kill();
   server = await serve(project);
   setClock('2027-02-01T13:00:01Z');
@@ -72,6 +78,22 @@ test('a full queue turns requests away by name, keeps a schedule waiting, and lo
   await until(async () => (await deliveries()).length > 1);
   assert.equal(await deliveries(), ['cron started', 'webhook refused']);
   await server.stop();
+});
+
+test("a forge's event that a full queue turns away is recorded for each of its workflows", async () => {
+  const forge = await github();
+  const { name, project } = await setUp(forge);
+  const held = 'concurrency: {}\ntriggers: [{ forge: [issue.opened] }]\nsteps: [{ approval: Hold }]';
+  project.write({ 'workflows/v.yml': held, 'workflows/w.yml': held });
+  const server = await serve(project);
+  await Promise.all([server.run('v'), server.run('w')]);
+  await fillQueue(server);
+  await forge.hook(name, `${server.url}/hooks/github`, SECRET);
+  await forge.issue(name, {}, 'dev');
+  await forge.world.delivered;
+  const refused = (await server.get('/api/deliveries')).filter(({ outcome }) => outcome === 'refused');
+  assert.equal(refused.map(({ workflow }) => workflow).sort(), ['v', 'w']);
+  await Promise.all([server.stop(), forge.stop()]);
 });
 
 test.run();
