@@ -11,6 +11,8 @@ const PASSWORD_NAME = /(?:password|passwd|passphrase|[-_]pwd|[-_]pass)$/i;
 const VARIABLE_NAME = /^[A-Z0-9_]*(?:KEY|TOKEN|SECRET|PASS|CREDENTIALS?|AUTH)$/;
 const CODE = /^[!(]*[A-Za-z_$][\w$]*(?:(?:[?!]?\.|::|->)[#A-Za-z_$][\w$]*)*(?:[([<]|\?\.)|^[[({/!]/;
 const DOTTED = /^[A-Za-z_$][\w$]{0,30}(?:(?:[?!]?\.|::|->)[#A-Za-z_$][\w$]{0,30})+[!)}\]]*$/;
+/** An OID, an address or a version. */
+const NUMBERED = /^\d{1,6}(?:\.\d{1,6}){3,}$/;
 const LOCATION = /^(?:\w+:\/\/|\.{1,2}\/|~\/|\/[a-z]+\/|[A-Za-z]:\\)/;
 
 /** Places where a name and its value stand together without an assignment. */
@@ -47,7 +49,7 @@ function isWordy(value: string): boolean {
 }
 
 function isSecretValue(name: string, value: string, isLiteral: boolean): boolean {
-  if (isStandIn(value) || LOCATION.test(value) || DOTTED.test(value) || /[^ -~]/.test(value)) return false;
+  if (isStandIn(value) || [LOCATION, DOTTED, NUMBERED, /[^ -~]/].some((form) => form.test(value))) return false;
   if (!isLiteral && CODE.test(value)) return false;
   if (PASSWORD_NAME.test(name)) {
     const isName = isWordy(value) && /^[\w$]+[)}\]]*$/.test(value);

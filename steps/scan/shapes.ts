@@ -46,11 +46,15 @@ const REFERENCE = /^[$%@#&*]\(?[A-Za-z_][\w:]*\)?%?$|[$#%]\{|\$\(|\{\{|^[<[{].*[
 export const isStandIn = (value: string): boolean =>
   FILLER.test(value) || PLACEHOLDER.test(value) || REFERENCE.test(value);
 
+/** A real key may hold filler by chance, so one counts as a sample only when next to nothing of it is left. */
+const isElidedKey = (block: string): boolean => /\.{3}|…/.test(block) && !/[A-Za-z0-9+/]{16}/.test(block);
+
 export function* shapeSpans(text: string): Generator<Span> {
   for (const [kind, pattern] of SHAPES) {
     for (const match of text.matchAll(pattern)) {
       const [start = 0, end = 0] = match.indices?.[1] ?? match.indices?.[0] ?? [];
-      if (kind === 'private key' || !FILLER.test(match[0])) yield { kind, start, end };
+      const isSample = kind === 'private key' ? isElidedKey(match[0]) : FILLER.test(match[0]);
+      if (!isSample) yield { kind, start, end };
     }
   }
 }

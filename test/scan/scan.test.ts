@@ -80,6 +80,8 @@ const ORDINARY = [
   'DB_PASSWORD=${POSTGRES_PASSWORD}',
   'DB_PASSWORD=$POSTGRES_PASSWORD_1',
   'token = "[masked:GITHUB_TOKEN]"',
+  "SERVER_AUTH = '1.3.6.1.5.5.7.3.1'",
+  ['-----BEGIN RSA PRIVATE', 'KEY-----\n...\nMIIE...\n-----END RSA PRIVATE KEY-----'].join(' '),
   "const STORAGE_KEY = 'user-preferences-v2';",
   'password: "Please enter your password"',
   'Cookie: theme=dark; sid=abc123',
