@@ -15,6 +15,7 @@ const CASES = [
     '_https://other.test_ HTTPS://other.test ftp://other.test',
     '_`https://other.test`_ `HTTPS://other.test` `ftp://other.test`',
   ],
+  ['Write to team@other.test about pkg@1.2.3.', 'Write to `team@other.test` about pkg@1.2.3.'],
   ['[there](https://forge.test/a/b/blob/main/x.js)', '`there` (unverified)'],
   ['![](https://other.test/?idea=1) www.other.test', '`https://other.test/?idea=1` `www.other.test`'],
   ['<img src=//other.test> [a]: //other.test', '\\<img src=//other.test> [a]\\: //other.test'],
