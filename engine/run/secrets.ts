@@ -1,3 +1,4 @@
+import escapeRegExp from 'escape-string-regexp';
 import type { Services } from '../contract/context.ts';
 import { readIfPresent } from '../system/files.ts';
 import { codeOf, messageOf, Refusal, StepError } from '../values/errors.ts';
@@ -27,9 +28,7 @@ const inJson = (text: string): string => JSON.stringify(text).slice(1, -1);
 
 /** The longest first, so that one secret inside another is not masked by halves. */
 function anyOf(texts: Iterable<string>): RegExp {
-  const escaped = [...texts]
-    .sort((a, b) => b.length - a.length)
-    .map((text) => text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&'));
+  const escaped = [...texts].sort((a, b) => b.length - a.length).map(escapeRegExp);
   return new RegExp(escaped.join('|'), 'g');
 }
 

@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import escapeRegExp from 'escape-string-regexp';
 import type { Frame, Locator } from 'playwright-core';
 import { messageOf, type Point, StepError } from '../../../engine/contract/index.ts';
 import type { PageStep } from '../run/step.ts';
-import { literal } from '../session/passwords.ts';
 import { causeOf, type Tab } from '../session/tab.ts';
 import { within } from '../session/turns.ts';
 import type { Target } from '../steps/shapes.ts';
@@ -65,7 +65,11 @@ function candidates(frame: Frame, { role, name, label, text, selector = '' }: Ta
     const labelled = (wanted: string | RegExp, exact?: boolean): Locator =>
       frame.getByLabel(wanted, { exact }).or(frame.getByPlaceholder(wanted, { exact }));
     // Nor must "Password" be, where the label is "Password *" and a button is "Show password".
-    return [labelled(label, true), labelled(new RegExp(`^[\\s*]*${literal(label)}[\\s*:]*$`, 'i')), labelled(label)];
+    return [
+      labelled(label, true),
+      labelled(new RegExp(`^[\\s*]*${escapeRegExp(label)}[\\s*:]*$`, 'i')),
+      labelled(label),
+    ];
   }
   return text === undefined ? [frame.locator(selector)] : both((exact) => frame.getByText(text, { exact }));
 }

@@ -1,3 +1,4 @@
+import escapeRegExp from 'escape-string-regexp';
 import type { CDPSession } from 'playwright-core';
 import { PASSWORD_FIELD } from '../page/dom.ts';
 
@@ -25,7 +26,6 @@ const WATCHER = `{
 type Password = { value: string; name: string };
 
 const asForm = (text: string): string => new URLSearchParams({ _: text }).toString().slice(2);
-export const literal = (text: string): string => text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&');
 
 /** As a page shows it, as a form or a script puts it in a URL, and inside a URL that a redirect has put in another. */
 function spellings(value: string): string[] {
@@ -44,7 +44,7 @@ function spellings(value: string): string[] {
 function afterName({ value, name }: Password): RegExp[] {
   const isAscii = /^[\0-\x7f]*$/.test(value);
   if (name === '' || (isAscii && value.trim().length >= TELLING_LENGTH)) return [];
-  const anyOf = (text: string): string => `(?:${spellings(text).map(literal).join('|')})`;
+  const anyOf = (text: string): string => `(?:${spellings(text).map(escapeRegExp).join('|')})`;
   const sent = isAscii ? `${anyOf(value)}(?!\\w)` : '[^&#\\s%]*%[^&#\\s]*';
   return [new RegExp(`(?<=(?:[?&]|%3F|%26)${anyOf(name)}(?:=|%3D))${sent}`, 'g')];
 }
