@@ -22,9 +22,20 @@ const stored = v.pipe(
   v.object({ key: v.string(), headers: v.record(v.string(), v.string()), body: v.string() }),
 );
 
-/** There are 4,096 slots, and a newer answer takes an older one's, so the folder never needs pruning. */
-export function cacheSlot(request: readonly string[], context: ProjectContext) {
-  const key = sha256(request.join('\n'));
+/** An ETag stands for the body alone, so it stays the same when a full last page gets a page after it. */
+function isFullLastPage(url: string, { headers, body }: Answer): boolean {
+  const size = Number(new URL(url).searchParams.get('per_page'));
+  if (!size || headers['x-next-page'] || headers.link?.includes('rel="next"')) return false;
+  return v.safeParse(v.pipe(v.string(), v.parseJson(), v.array(v.unknown()), v.minLength(size)), body.toString())
+    .success;
+}
+
+/**
+ * There are 4,096 slots, and a newer answer takes an older one's, so the folder never needs pruning. `variant` is what
+ * else the answer depends on.
+ */
+export function cacheSlot(url: string, variant: readonly string[], context: ProjectContext) {
+  const key = sha256([url, ...variant].join('\n'));
   const file = join(context.stateDir, 'forge', 'etags', key.slice(0, 3));
   return {
     async read(): Promise<Answer | undefined> {
@@ -32,8 +43,9 @@ export function cacheSlot(request: readonly string[], context: ProjectContext) {
       if (!success || output.key !== key) return undefined;
       return { status: 200, headers: output.headers, body: gunzipSync(Buffer.from(output.body, 'base64')) };
     },
-    async write({ headers, body }: Answer): Promise<void> {
-      if (!headers.etag) return;
+    async write(answer: Answer): Promise<void> {
+      const { headers, body } = answer;
+      if (!headers.etag || isFullLastPage(url, answer)) return;
       const [text, packed] = [body.toString(), gzipSync(body)];
       if (packed.length > LARGEST_KEPT || context.mask(text) !== text) return;
       const kept = Object.fromEntries(Object.entries(headers).filter(([name]) => KEPT_HEADERS.includes(name)));

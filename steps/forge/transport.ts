@@ -134,7 +134,7 @@ export function transport(forge: Forge, token: string | undefined, caller: Calle
         `${hostOf(forge)} points to ${origin}, which gets no request. Check its url in tidegate.yml.`,
       );
     const isRead = method === 'GET';
-    const slot = isRead ? cacheSlot([url, call.headers?.accept ?? '', token ?? '', `${call.cap}`], caller) : undefined;
+    const slot = isRead ? cacheSlot(url, [call.headers?.accept ?? '', token ?? '', `${call.cap}`], caller) : undefined;
     const kept = await slot?.read();
     const condition = kept?.headers.etag ? { 'if-none-match': kept.headers.etag } : undefined;
     const headers = { ...call.headers, 'user-agent': 'tidegate', ...authorization, ...condition };

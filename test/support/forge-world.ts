@@ -230,7 +230,7 @@ export class World {
       const reply = this.dialect.api({ ...request, path, query, json, user });
       if (request.method !== 'GET' || reply.status !== 200) return reply;
       const etag = `W/"${createHash('sha1')
-        .update(JSON.stringify([reply.body, reply.headers]))
+        .update(JSON.stringify([reply.body]))
         .digest('hex')}"`;
       return request.headers['if-none-match'] === etag
         ? { status: 304 }
