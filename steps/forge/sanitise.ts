@@ -121,8 +121,13 @@ export async function sanitise(
   return [...done, tail].join('\n\n');
 }
 
+/** Enough for a label's name, which notifies nobody and runs nothing. */
+export async function plainLine(text: string, context: StepContext): Promise<string> {
+  return (await plain(text, context)).replace(/\s+/g, ' ').trim();
+}
+
 export async function sanitiseTitle(text: string, repo: Repo, context: StepContext): Promise<string> {
-  const line = (await plain(text, context)).replace(/\s+/g, ' ').trim();
+  const line = await plainLine(text, context);
   return defuse(
     line.length > TITLE_LIMIT ? `${line.slice(0, TITLE_LIMIT).toWellFormed()}…` : line,
     await peopleIn(line, repo, context),

@@ -9,7 +9,7 @@ import { digest, isMarked, marker, withoutMarkers } from './markers.ts';
 import { labelOf, noteOwn } from './own.ts';
 import type { PullRequest } from './records.ts';
 import { resolveRepo, resolveTarget } from './resolve.ts';
-import { sanitise, sanitiseTitle } from './sanitise.ts';
+import { plainLine, sanitise, sanitiseTitle } from './sanitise.ts';
 import { comesFrom } from './tracker.ts';
 import { hasStatus } from './transport.ts';
 import type { commentInput, labelInput, openPrInput } from './write-steps.ts';
@@ -42,7 +42,7 @@ export async function label(args: Infer<typeof labelInput>, context: StepContext
   const target = await connectTarget(args.target, context);
   const { client, kind, number } = target;
   await writerOf(target);
-  const wanted = await Promise.all(args.add.map((name) => sanitiseTitle(name, target, context)));
+  const wanted = await Promise.all(args.add.map((name) => plainLine(name, context)));
   const has = (labels: readonly string[], name: string): boolean => labels.some((one) => sameName(one, name));
   const compare = async () => {
     const { labels } = await client[kind](number);
