@@ -39,14 +39,18 @@ export async function contentOf(
 }
 
 /** Empty for a repository with no commit. */
-async function pinned({ client, name }: Connection, ref: string): Promise<string> {
-  const commit = /^[0-9a-f]{40}$/.test(ref) ? ref : await client.commit(ref);
+async function lookUp({ client, name }: Connection, ref: string): Promise<string> {
+  const commit = await client.commit(ref);
   if (commit) return commit;
   // This fails, with the better message, if it is the repository that is missing.
   await client.repo();
   if (ref) throw new StepError('not_found', `${name} has no branch, tag or commit ${brief(ref)}.`, { permanent: true });
   return '';
 }
+
+/** A commit's full id is taken on trust, which saves a request. So look it up before saying that it lacks something. */
+const pinned = async (connection: Connection, ref: string): Promise<string> =>
+  /^[0-9a-f]{40}$/.test(ref) ? ref : lookUp(connection, ref);
 
 function repoPath(given: string): string {
   const parts = given.split('/').filter((part) => part !== '' && part !== '.');
@@ -70,8 +74,9 @@ export async function readFile(
   const commit = await pinned(connection, args.ref);
   const path = given ?? (commit && (await connection.client.readmePath(commit))) ?? '';
   const content = commit && path ? await contentOf(connection, path, commit, args.max_bytes) : undefined;
-  if (!content) return { found: false, path, text: '', truncated: false, binary: false, commit, url: '' };
-  return { found: true, path, ...content, commit, url: fileUrl(connection, commit, path) };
+  if (content) return { found: true, path, ...content, commit, url: fileUrl(connection, commit, path) };
+  if (commit && commit === args.ref) await lookUp(connection, commit);
+  return { found: false, path, text: '', truncated: false, binary: false, commit, url: '' };
 }
 
 export async function readTree(args: { repo: string; path: string; ref: string; limit: number }, context: StepContext) {
@@ -83,6 +88,7 @@ export async function readTree(args: { repo: string; path: string; ref: string; 
   const most = Math.max(args.limit, connection.forge.type === 'github' ? 100_000 : TREE_READ_AHEAD);
   const reading = take(connection.client.tree(commit, folder), most, ({ path }) => path.startsWith(folder));
   const [found, more] = (await unless(folder ? [404] : [], reading)) ?? [[], false];
+  if (found.length === 0 && commit === args.ref) await lookUp(connection, commit);
   const ranked = found.map((file) => ({ file, depth: file.path.split('/').length })).sort((a, b) => a.depth - b.depth);
   return {
     files: ranked.slice(0, args.limit).map(({ file: { path, size } }) => ({ path, size })),

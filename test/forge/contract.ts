@@ -48,6 +48,16 @@ function reading(forge: AnyForge) {
     );
   });
 
+  test('a missing commit is not taken for a missing file', async () => {
+    const { name, steps, attempt } = await setUp(forge);
+    const [{ commit }] = await steps({ 'forge.repo': name });
+    const file = (repo: string, ref: string) => ({ 'forge.file': { repo, ref, path: 'nope' } });
+    assert.is((await steps(file(name, commit)))[0].found, false);
+    const ref = 'f'.repeat(40);
+    for (const step of [file(name, ref), file('acme/gone', commit), { 'forge.tree': { repo: name, ref, path: 'a' } }])
+      assert.is((await attempt(step)).error?.code, 'not_found', JSON.stringify(step));
+  });
+
   test('reads every page of issues and comments, pull requests apart, and permissions', async () => {
     const { name, steps, propose } = await setUp(forge);
     const issue = await forge.issue(name, { labels: ['bug'], body: 'It breaks.' }, 'dev');
@@ -77,6 +87,18 @@ function reading(forge: AnyForge) {
       [true, false, false],
     );
   });
+
+  if (forge.type !== 'gitea')
+    test('a comment that starts a new page is read, though the page before it has not changed', async () => {
+      const { name, steps } = await setUp(forge);
+      const issue = await forge.issue(name);
+      const say = (body: string) => forge.say(name, issue.number, 'issue', body, 'guest');
+      const last = async () => (await steps({ 'forge.issue': issue.url }))[0].comments.at(-1).body;
+      for (let at = 1; at <= 100; at++) await say(`No. ${at}`);
+      assert.is(await last(), 'No. 100');
+      await say('No. 101');
+      assert.is(await last(), 'No. 101');
+    });
 
   test('a diff has line numbers and surroundings, and names what it leaves out', async () => {
     const base = {
@@ -290,6 +312,13 @@ function writing(forge: AnyForge) {
       [true, false, first.url, 1, true],
     );
     assert.match(prs[0].title, 'Fix "it" $(now)');
+  });
+
+  test('a label that looks like a mention or a command keeps its name', async () => {
+    const { name, steps } = await setUp(forge);
+    const issue = await forge.issue(name, { labels: ['@acme/web'] });
+    const add = ['/docs', '@acme/web', 'pkg: @acme/core'];
+    assert.equal((await steps({ 'forge.label': { target: issue.url, add } }))[0].labels.sort(), add);
   });
 
   test('without a login it reads what is public, and a write says how to log in', async () => {
