@@ -39,6 +39,20 @@ test('polling picks up what happened while the server was down or the forge fail
   assert.is(run.outputs.line, 'issue.opened Meanwhile dev:true');
 });
 
+test('an issue that is deleted during a poll costs no other its event', async () => {
+  const { name, project, server } = await listening(hub, ['poll']);
+  await server.kill();
+  const spam = await hub.issue(name, { title: 'Spam', labels: ['a'] }, 'guest');
+  await hub.issue(name, { title: 'Real' }, 'dev');
+  hub.faults.refuse(new RegExp(`${name}/issues/${spam.number}\\b`), 410, Number.POSITIVE_INFINITY);
+  const again = await serve(project);
+  const runs = await ended(again, 'hear', 1).finally(() => again.kill());
+  assert.equal(
+    runs.map(({ outputs }) => outputs.line),
+    ['issue.opened Real dev:true'],
+  );
+});
+
 test('a bot starts no run, and one sender at most 30 an hour on one issue', async () => {
   const { name, server, heard } = await listening(hub, ['webhook'], 'comment.created');
   const issue = await hub.issue(name, { title: 'Loop' });

@@ -26,6 +26,7 @@ export type Position = v.InferOutput<typeof positionShape>;
 
 /** Each look overlaps the last, since lists lag behind and the forge's clock is not ours. */
 const OVERLAP_MS = 10 * 60_000;
+const GONE = [404, 410];
 
 interface Look {
   client: Client;
@@ -39,6 +40,13 @@ function isNews({ last, next }: Look, id: string, at: string): boolean {
   if (at < last.since) return false;
   if (at >= next.since) next.seen[id] = at;
   return last.seen[id] === undefined;
+}
+
+/** One that was deleted after the list was made must not pass for a refusal of the whole list. */
+function unlessDeleted({ client }: Look, kind: Kind, number: number, looking: Promise<void>): Promise<void> {
+  return looking.catch(async (error: unknown) => {
+    if (!hasStatus(error, ...GONE) || (await unless<unknown>(GONE, client[kind](number)))) throw error;
+  });
 }
 
 async function lookAtComments(
@@ -85,35 +93,42 @@ async function lookAtPrs(look: Look): Promise<void> {
     next.prs[number] = { head, draft, state };
     const types = changesOf(pr, last.prs[number], isNews(look, `pr ${number}`, pr.created_at));
     look.sightings.push(...types.map((type) => ({ type, sender: author, pr })));
-    if (pr.updated_at >= last.since) await lookAtComments(look, 'pr', { pr }, number);
+    if (pr.updated_at >= last.since)
+      await unlessDeleted(look, 'pr', number, lookAtComments(look, 'pr', { pr }, number));
   }
 }
 
+async function lookAtIssue(look: Look, issue: Issue, texts: Texts): Promise<void> {
+  const { client, next, sightings } = look;
+  const isNew = isNews(look, `issue ${issue.number}`, issue.created_at);
+  texts.note(issue);
+  const history =
+    issue.labels.length > 0 && (isNew || next.types.includes('issue.labeled'))
+      ? await client.labelEvents(issue.number)
+      : [];
+  if (isNew) sightings.push({ type: 'issue.opened', sender: issue.author, issue: asOpened(issue, history) });
+  for (const addition of history.filter(({ added }) => added)) {
+    const { id, at, label, actor } = addition;
+    const isOn = issue.labels.includes(label);
+    // It was added after the list was read. Noting it as seen now would lose it, so it waits for the next look.
+    if (!isOn && history.findLast((event) => event.label === label) === addition) continue;
+    const edited = texts.mayBeNewer(issue, addition);
+    if (isNews(look, `label ${id}`, at) && isOn)
+      sightings.push({ type: 'issue.labeled', sender: actor, issue, label, edited, history, addition });
+  }
+  await lookAtComments(look, 'issue', { issue }, issue.number);
+}
+
 async function lookAtIssues(look: Look): Promise<void> {
-  const { client, last, next, sightings } = look;
+  const { client, last, next } = look;
   const texts = new Texts(last.texts);
-  const wantsLabels = next.types.includes('issue.labeled');
   // Without this, an old issue that gets a label and then a comment would look as if it had been edited.
-  if (wantsLabels && !last.types.includes('issue.labeled')) {
+  if (next.types.includes('issue.labeled') && !last.types.includes('issue.labeled')) {
     const [open] = await take(client.issues({ state: 'open' }), KEPT_TEXTS);
     for (const issue of open.reverse()) texts.note(issue);
   }
-  for (const issue of (await all(client.issues({ state: 'all', since: last.since }))).reverse()) {
-    const isNew = isNews(look, `issue ${issue.number}`, issue.created_at);
-    texts.note(issue);
-    const history = issue.labels.length > 0 && (isNew || wantsLabels) ? await client.labelEvents(issue.number) : [];
-    if (isNew) sightings.push({ type: 'issue.opened', sender: issue.author, issue: asOpened(issue, history) });
-    for (const addition of history.filter(({ added }) => added)) {
-      const { id, at, label, actor } = addition;
-      const isOn = issue.labels.includes(label);
-      // It was added after the list was read. Noting it as seen now would lose it, so it waits for the next look.
-      if (!isOn && history.findLast((event) => event.label === label) === addition) continue;
-      const edited = texts.mayBeNewer(issue, addition);
-      if (isNews(look, `label ${id}`, at) && isOn)
-        sightings.push({ type: 'issue.labeled', sender: actor, issue, label, edited, history, addition });
-    }
-    await lookAtComments(look, 'issue', { issue }, issue.number);
-  }
+  for (const issue of (await all(client.issues({ state: 'all', since: last.since }))).reverse())
+    await unlessDeleted(look, 'issue', issue.number, lookAtIssue(look, issue, texts));
   next.texts = texts.noted;
 }
 
@@ -146,7 +161,7 @@ export async function survey(
   const refusals: string[] = [];
   for (const { gives, lookAt } of AREAS.filter(({ needs }) => types.some((type) => needs.test(type)))) {
     await lookAt(look).catch(async (error: unknown) => {
-      if (!hasStatus(error, 403, 404, 410)) throw error;
+      if (!hasStatus(error, 403, ...GONE)) throw error;
       // Issues may be turned off, which must not stop the reviews. This fails if the whole repository is out of reach.
       await client.repo();
       next.types = next.types.filter((type) => !gives.test(type));
