@@ -74,7 +74,10 @@ export async function gather(
   const wanted = related.length > 0 ? related : passages.filter(({ first_line }) => first_line === 1);
   const taken = within(args.max_tokens, wanted);
   if (taken.length === 0)
-    throw refuse('no_evidence', `The project has no text file, or none that fits in ${args.max_tokens} tokens.`);
+    throw refuse(
+      'no_evidence',
+      `The project has no text file, or none that fits in ${args.max_tokens} tokens. Excluded files and those that git ignores do not count.`,
+    );
   const excerpts = joined(taken);
   return {
     excerpts,

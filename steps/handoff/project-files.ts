@@ -1,5 +1,5 @@
 import { existsSync, lstatSync, readFileSync, realpathSync } from 'node:fs';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import picomatch from 'picomatch';
 import { glob } from 'tinyglobby';
 import { sha256 } from '../../engine/contract/hash.ts';
@@ -18,18 +18,20 @@ export async function git(args: string[], context: StepContext): Promise<string 
   return result?.exitCode === 0 ? result.stdout : undefined;
 }
 
-/** The project's files with forward slashes: what git does not ignore, or without git everything. */
+const isInRepository = (dir: string): boolean =>
+  existsSync(join(dir, '.git')) || (dirname(dir) !== dir && isInRepository(dirname(dir)));
+
+/** The project's files with forward slashes: what git does not ignore, or outside a repository everything. */
 export async function projectFiles(context: StepContext): Promise<string[]> {
   const { projectDir: cwd } = context;
   const listed = await git(['ls-files', '-z', '--cached', '--others', '--exclude-standard'], context);
-  if (listed === undefined && existsSync(join(cwd, '.git'))) {
+  if (listed === undefined && isInRepository(cwd)) {
     const message = `Git cannot read ${cwd}, so the files that it ignores cannot be left out. Run "git status" there, and mend what it reports.`;
     throw new StepError('git_failed', message, { permanent: true });
   }
   const ignore = ['**/.git/**', '**/node_modules/**'];
-  const files = listed
-    ? listed.split('\0').filter(Boolean)
-    : await glob('**', { cwd, dot: true, ignore, followSymbolicLinks: false });
+  const files =
+    listed?.split('\0').filter(Boolean) ?? (await glob('**', { cwd, dot: true, ignore, followSymbolicLinks: false }));
   return [...new Set(files)].sort();
 }
 

@@ -155,6 +155,20 @@ test('where git cannot say what it ignores, no evidence is taken', async () => {
   assert.match(error.message, 'git status');
 });
 
+test('ignored files stay out of the evidence of a project deep in a repository, or with no other file', async () => {
+  const nested = new TestProject({
+    'app/.gitignore': 'private/\n',
+    'app/private/notes.txt': SHOP['private/notes.txt'],
+  });
+  initGit(nested);
+  nested.write({ '.git/index': 'damaged' });
+  const args = ['run', 'reasoning-handoff', QUESTION, 'site=manual'];
+  assert.is((await nested.json(...args, '--project', 'app')).error?.code, 'git_failed');
+  const { error } = await shop({ '.gitignore': '*\n' }).json(...args);
+  assert.is(error?.code, 'no_evidence');
+  assert.match(error.message, 'git ignores');
+});
+
 test('the bundled tests of the workflow pass, also in a copy', async () => {
   const project = new TestProject();
   await project.cli('copy', 'reasoning-handoff');
