@@ -60,16 +60,17 @@ export async function askApprovals(
   signal: AbortSignal,
 ): Promise<void> {
   const { store, closing } = service;
-  let asked: { step: string; withdrawal: AbortController } | undefined;
+  // By the path of its entry, since one step can ask several times.
+  let asked: { path: string; withdrawal: AbortController } | undefined;
   try {
     for (; !signal.aborted && !closing.aborted; await pause(POLL_MS)) {
       const run = store.runs.require(id);
       if (run.ended_at !== null) return;
-      const open = questionsOf(store, run);
-      if (open.some(({ step }) => step === asked?.step)) continue;
+      const open = store.entries(run).questions();
+      if (open.some(({ path }) => path === asked?.path)) continue;
       asked?.withdrawal.abort();
-      const [next] = open;
-      asked = next && { step: next.step, withdrawal: new AbortController() };
+      asked = open[0] && { path: open[0].path, withdrawal: new AbortController() };
+      const [next] = questionsOf(store, run);
       if (next) put(new Conversation(workspaces, chat, asked?.withdrawal.signal), service, id, next).catch(() => {});
     }
   } finally {

@@ -10,6 +10,7 @@ dsh.write({
   'tidegate/tidegate.yml': 'vars: { who: user, team: payments }',
   'tidegate/workflows/who.yml':
     'steps: [{ log: hi }]\noutputs: { vars: "${{ config.vars.who }} of ${{ config.vars.team }}" }',
+  'tidegate/workflows/carry.yml': 'steps: [{ web-ai.ask: { site: manual, prompt: Why? } }]',
   'tidegate/workflows/gate.yml': `
     inputs:
       size: { description: How large., enum: [small, large] }
@@ -123,6 +124,14 @@ test('an approval that the command line gives is withdrawn from the chat', async
   assert.is((await project.cli('approve', 'last', 'count=2')).code, 0);
   await question.waitFor({ state: 'detached' });
   await shows('2 small');
+});
+
+test('each further question of one step is asked in the chat too', async () => {
+  await ui.type('/run carry');
+  await ui.choose('Approve');
+  await ui.page.getByText(/the file is empty.*Copy the request/s).waitFor();
+  await ui.choose('Reject');
+  await shows('rejected');
 });
 
 test.run();
