@@ -1,6 +1,11 @@
-/** As much of the DOM as this family reads. TypeScript's own DOM library is global, and would retype Node's `fetch`. */
-export interface PageElement {
+// As much of the DOM as this family reads. TypeScript's own DOM library is global, and would retype Node's `fetch`.
+export interface PageNode {
+  readonly nodeName: string;
   readonly textContent: string | null;
+  readonly childNodes: ArrayLike<PageNode>;
+}
+
+export interface PageElement extends PageNode {
   readonly innerText: string;
   readonly outerHTML: string;
   /** Only a field has one. */

@@ -1,17 +1,24 @@
 import Turndown from 'turndown';
-import type { PageElement } from './dom.ts';
+import type { PageElement, PageNode } from './dom.ts';
 import { fenced } from './fence.ts';
+
+/** A highlighter may end its lines with `<br>`, which `textContent` leaves out. */
+function linesOf(node: PageNode): string {
+  if (node.nodeName === 'BR') return '\n';
+  return node.nodeName === '#text' ? (node.textContent ?? '') : Array.from(node.childNodes, linesOf).join('');
+}
 
 /** Sites wrap code in a header and a copy button, which are not part of it. */
 function codeBlock(pre: PageElement): string {
   const code = pre.querySelector('code') ?? pre;
   const language = /language-([\w+#-]+)/.exec(code.getAttribute('class') ?? '')?.[1] ?? '';
-  return `\n\n${fenced((code.textContent ?? '').replace(/\n$/, ''), language)}\n\n`;
+  return `\n\n${fenced(linesOf(code).replace(/\n$/, ''), language)}\n\n`;
 }
 
-function tableRow(cells: string, row: PageElement): string {
-  const isFirst = row.closest('table')?.querySelector('tr') === row;
-  return `|${cells}\n${isFirst ? `|${' --- |'.repeat(row.children.length)}\n` : ''}`;
+/** Markdown takes the first row for the heading, and wants a rule under it. */
+function table(rows: string, element: PageElement): string {
+  const rule = `|${' --- |'.repeat(element.querySelector('tr')?.children.length ?? 0)}`;
+  return `\n\n${rows.replace(/^\|.*/m, `$&\n${rule}`)}\n\n`;
 }
 
 /** The Markdown that an answer was rendered from. Its visible text alone would lose headings, fences and links. */
@@ -28,7 +35,9 @@ export function toMarkdown(html: string): string {
       filter: ['th', 'td'],
       replacement: (text) => ` ${text.trim().replaceAll('|', '\\|').replace(/\n+/g, ' ')} |`,
     })
-    .addRule('row', { filter: 'tr', replacement: tableRow })
+    .addRule('row', { filter: 'tr', replacement: (cells) => `|${cells}\n` })
+    .addRule('caption', { filter: 'caption', replacement: (text) => `${text}\n\n` })
+    .addRule('table', { filter: 'table', replacement: table })
     .addRule('rows', { filter: ['thead', 'tbody', 'tfoot'], replacement: (rows) => rows })
     .turndown(html);
 }

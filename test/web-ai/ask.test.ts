@@ -6,8 +6,8 @@ import { consented, finished, shownFor } from './chat.ts';
 const browser = await needs('Chromium', chromium);
 
 const HTML = `<h2>Verdict</h2><p>Use <code>a_b</code>, <strong>not</strong> <a href="https://example.com/">this</a>.</p>
-  <pre><div>js</div><div class="turn-action-controls"><button aria-label="Copy">Copy</button></div><div><code class="language-js"><span>if</span> (a &lt; b)\n  go("*");\n</code></div></pre>
-  <table><thead><tr><th>k</th><th>v</th></tr></thead><tbody><tr><td>a|b</td><td>2</td></tr></tbody></table>
+  <pre><div>js</div><div class="turn-action-controls"><button aria-label="Copy">Copy</button></div><div><code class="language-js"><span>if</span> (a &lt; b)\n  go("*");<br>stop();\n</code></div></pre>
+  <table><caption>Pairs</caption><thead><tr><th>k</th><th>v</th></tr></thead><tbody><tr><td>a|b</td><td>2</td></tr></tbody></table>
   <p role="alert">Too many requests means 429.</p>`;
 
 const MARKDOWN = `## Verdict
@@ -17,7 +17,10 @@ Use \`a_b\`, **not** [this](https://example.com/).
 \`\`\`js
 if (a < b)
   go("*");
+stop();
 \`\`\`
+
+Pairs
 
 | k | v |
 | --- | --- |
