@@ -168,6 +168,17 @@ test('changing one secret leaves the rest of .env as it was', async () => {
   await server.stop();
 });
 
+test('a virtual environment named .env holds no secrets, and hides none', async () => {
+  const project = workflow('triggers: [{ webhook: { secret: "${{ secrets.HOOK }}" } }]\nsteps: [{ log: x }]');
+  project.write({ '.env/pyvenv.cfg': 'home = /usr/bin' });
+  const server = await serve(project);
+  const listed = await server.api('GET', '/api/secrets');
+  assert.is(listed.status, 200);
+  assert.ok(listed.body.some(({ name }) => name === 'HOOK'));
+  assert.match((await server.api('PUT', '/api/secrets/HOOK', { value: 'v' })).body.error.message, 'is a folder');
+  await server.stop();
+});
+
 test('consent needs its statement read and agreed to, and then the site can be probed', async () => {
   const chat = await chatSite();
   const server = await serve(projectFor(chat, executable));

@@ -1,3 +1,4 @@
+import { statSync } from 'node:fs';
 import writeFileAtomic from 'write-file-atomic';
 import type { ProjectContext } from '../../contract/context.ts';
 import { decodeText } from '../../contract/text.ts';
@@ -15,6 +16,9 @@ export type SecretView = { name: string; set: boolean; source: 'environment' | '
 
 const QUOTES = ["'", '"', '`'];
 const valuesOf = (text: string): Record<string, string> => parseDotenv(Buffer.from(text));
+
+/** A Python virtual environment is often named `.env`. */
+const isFolder = (file: string): boolean => statSync(file, { throwIfNoEntry: false })?.isDirectory() === true;
 
 function readText(file: string): string {
   try {
@@ -52,7 +56,7 @@ async function keepOutOfGit({ projectDir, exec }: ProjectContext, name: string):
 
 export async function list({ service: { runtime, registry } }: Exchange): Promise<{ body: SecretView[] }> {
   const file = runtime.project.dotenvFile;
-  const inFile = file === undefined ? {} : valuesOf(readText(file));
+  const inFile = file === undefined || isFolder(file) ? {} : valuesOf(readText(file));
   const ofPlans = [...registry.workflows.values()].flatMap(({ plan }) => plan?.plan.secrets ?? []);
   const names = new Set([...runtime.config.secrets, ...ofPlans, ...Object.keys(inFile)]);
   names.delete(TOKEN_VARIABLE);
@@ -79,6 +83,8 @@ async function store(exchange: Exchange, value: string | undefined): Promise<{ b
   const file = runtime.project.dotenvFile;
   if (file === undefined)
     throw new Refusal('conflict', `This project's .env is not read. Set ${name} in the environment or in the host.`);
+  if (isFolder(file))
+    throw new Refusal('conflict', `${file} is a folder. Rename it, or set ${name} in the environment.`);
   if (value !== undefined) await keepOutOfGit(runtime.context, name);
   writeFileAtomic.sync(file, withEntry(readText(file), name, value), { mode: 0o600 });
   if (value !== undefined) runtime.secrets.add(name, value);
