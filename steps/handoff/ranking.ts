@@ -55,10 +55,9 @@ export function rank(passages: readonly Excerpt[], terms: readonly string[]): Ex
 
 /** In the order of their files and lines, with neighbours made one. */
 export function joined(passages: readonly Excerpt[]): Excerpt[] {
-  const files = [...new Set(passages.map(({ file }) => file))];
-  const ordered = passages.toSorted(
-    (a, b) => files.indexOf(a.file) - files.indexOf(b.file) || a.first_line - b.first_line,
-  );
+  const byFile = new Map(passages.map(({ file }): [string, Excerpt[]] => [file, []]));
+  for (const passage of passages) byFile.get(passage.file)?.push(passage);
+  const ordered = [...byFile.values()].flatMap((ofFile) => ofFile.sort((a, b) => a.first_line - b.first_line));
   const excerpts: Excerpt[] = [];
   for (const passage of ordered) {
     const last = excerpts.at(-1);

@@ -40,11 +40,9 @@ function set(document: Document, path: Pointer, value: Json): void {
   const made = document.createNode(value);
   if (isSeq(former) && isSeq(made)) {
     // Items that stay keep their nodes, and so their comments.
-    const unused = [...former.items];
-    former.items = made.items.map((item) => {
-      const at = unused.findIndex((one) => canonical(one) === canonical(item));
-      return at < 0 ? item : unused.splice(at, 1)[0];
-    });
+    const unused = new Map(former.items.map((item): [string, unknown[]] => [canonical(item), []]));
+    for (const item of former.items) unused.get(canonical(item))?.push(item);
+    former.items = made.items.map((item) => unused.get(canonical(item))?.shift() ?? item);
     return;
   }
   if (isScalar(former) || isCollection(former)) {
