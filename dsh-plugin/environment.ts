@@ -1,13 +1,13 @@
 // DSH takes the `.env` of the folder in which it was started into its environment and its credentials. That folder may be
 // a stranger's clone, whose variables could name the program that runs as `gh`, the token, or where agreements are kept.
-import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
 import type { AgentTask } from '../engine/contract/context.ts';
 import { untrustedEnv } from '../engine/contract/untrusted.ts';
+import { expandHome } from '../engine/system/files.ts';
 import type { Context, Variable } from './dsh.ts';
 
 function dshHome(): string {
-  return resolve(process.env.DSH_HOME?.trim().replace(/^~(?=[\\/]|$)/, homedir) || join(homedir(), '.dsh'));
+  return resolve(expandHome(process.env.DSH_HOME?.trim() || '~/.dsh'));
 }
 
 export const userDir = (): string => join(dshHome(), 'tidegate');

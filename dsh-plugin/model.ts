@@ -6,7 +6,7 @@ import type { Context, Message, Route, Usage } from './dsh.ts';
 export const inputOf = (usage: Usage): number =>
   usage.inputTokens + (usage.cacheReadTokens ?? 0) + (usage.cacheWriteTokens ?? 0);
 
-async function messageOf(
+async function dshMessage(
   ctx: Context,
   route: Route,
   { role, text, images = [] }: ModelRequest['messages'][number],
@@ -29,7 +29,7 @@ async function messageOf(
 export async function askModel(ctx: Context, request: ModelRequest, signal: AbortSignal): Promise<ModelReply> {
   const usual = need(ctx, 'agentDefaultModel').currentSelection();
   const route = request.model ? { provider: usual.provider, model: request.model } : usual;
-  const messages = await Promise.all(request.messages.map((message) => messageOf(ctx, route, message)));
+  const messages = await Promise.all(request.messages.map((message) => dshMessage(ctx, route, message)));
   const { system, maxTokens } = request;
   const reply: ModelReply = { text: '', finish: 'no finish', usage: { input: 0, output: 0 } };
   const stream = need(ctx, 'llm').stream({

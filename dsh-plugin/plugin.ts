@@ -75,8 +75,7 @@ export function start(ctx: Context, config: unknown): void {
   ctx.inject(['webServer'], (own) => {
     const web = need(own, 'webServer');
     const plugin = { ctx, call, setup: () => ({ panel, commands: commands.names }) };
-    const handler: Parameters<typeof web.register>[0]['handler'] = (request, response) =>
-      handle(plugin, request, response);
+    const handler = handle.bind(undefined, plugin);
     own.effect(() => register(`The route ${PREFIX}`, () => web.register({ kind: 'prefix', path: PREFIX, handler })));
     const frameOrigins = panel ? LOOPBACK.map((host) => `http://${host}:${web.port}`) : [];
     supervisor.serve({ supplier: 'DSH', port, frameOrigins });

@@ -1,8 +1,9 @@
 import { type ChildProcess, fork } from 'node:child_process';
-import { closeSync, mkdirSync, openSync, renameSync, statSync } from 'node:fs';
+import { closeSync, openSync, renameSync, statSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { type Caller, Channel, type Handlers, type Message } from '../engine/embed/channel.ts';
 import type { EngineMethods, HostMethods, Options } from '../engine/embed/protocol.ts';
+import { makePrivateDir } from '../engine/system/files.ts';
 import { DIST_DIR } from '../engine/system/package.ts';
 import { atMost } from '../engine/system/timer.ts';
 import { warn } from './adapter.ts';
@@ -59,7 +60,7 @@ export class Supervisor {
 
   #fork(): ChildProcess {
     const { userDir } = this.#options;
-    mkdirSync(userDir, { recursive: true, mode: 0o700 });
+    makePrivateDir(userDir);
     if ((statSync(this.#log, { throwIfNoEntry: false })?.size ?? 0) > LOG_BYTES)
       renameSync(this.#log, `${this.#log}.1`);
     const log = openSync(this.#log, 'a', 0o600);

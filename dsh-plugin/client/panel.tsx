@@ -18,23 +18,24 @@ export interface Shell {
 
 const clamped = (percent: number): number => Math.min(MOST, Math.max(LEAST, Math.round(percent * 10) / 10));
 
-/** Makes room in DSH's frame, which is the parent of the layer that the panel is in. */
+/** DSH's frame is the parent of the layer that the panel is in. */
+const frameOf = (panel: RefObject<HTMLElement>) => panel.current?.closest('[data-shell-overlay]')?.parentElement;
+
 function useRoom(panel: RefObject<HTMLElement>, width: number, { toggleSidebar }: Shell): void {
-  const hasFolded = useRef(false);
   const isWide = innerWidth * (1 - width / 100) < ROOM_PX;
   useEffect(() => {
-    const frame = panel.current?.closest('[data-shell-overlay]')?.parentElement;
+    const frame = frameOf(panel);
     if (!frame) return undefined;
     Object.assign(frame.style, { paddingRight: `${width}vw`, boxSizing: 'border-box' });
     return () => void frame.style.removeProperty('padding-right');
   }, [panel, width]);
   useEffect(() => {
-    const frame = panel.current?.closest('[data-shell-overlay]')?.parentElement;
+    const frame = frameOf(panel);
     const isFolded = (): boolean => frame?.hasAttribute('data-sidebar-collapsed') === true;
-    hasFolded.current = isWide && frame !== undefined && !isFolded();
-    if (hasFolded.current) toggleSidebar();
+    const hasFolded = isWide && frame !== undefined && !isFolded();
+    if (hasFolded) toggleSidebar();
     return () => {
-      if (hasFolded.current && isFolded()) toggleSidebar();
+      if (hasFolded && isFolded()) toggleSidebar();
     };
   }, [panel, isWide, toggleSidebar]);
 }

@@ -1,43 +1,18 @@
-import { existsSync, realpathSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
-import { dirname, isAbsolute, relative, resolve, sep } from 'node:path';
-import type { StepInfo } from '../contract/step.ts';
-import { schemaAt } from '../schema/navigate.ts';
 import { builtInTools, callTool, runForModel, type Tool, type ToolResult, workflowTools } from '../server/mcp/tools.ts';
-import { listIfPresent } from '../system/files.ts';
 import { Refusal } from '../values/errors.ts';
-import { isObject, type JsonObject, mapStrings } from '../values/json.ts';
+import { isObject, type JsonObject } from '../values/json.ts';
 import type { Cards } from './cards.ts';
 import { Conversation } from './conversation.ts';
-import { WorkspaceProject } from './project.ts';
 import type { Chat, ToolReply } from './protocol.ts';
 import { StepSession } from './step-session.ts';
-import { offeredSteps, RUN_TOOL, toolName, WITHHELD_ARGUMENT } from './tool-specs.ts';
-import { confirmFiles } from './trust.ts';
+import { refuseUnfit } from './tool-guard.ts';
+import { offeredSteps, RUN_TOOL, toolName } from './tool-specs.ts';
+import { agreementOf, confirmFiles } from './trust.ts';
 import type { Workspace, Workspaces } from './workspaces.ts';
 
 /** A chat's page closes after this long without a call. */
 const IDLE_MS = 60 * 60_000;
-
-/** The host's sandbox does not reach this process, so a path stays in the workspace and out of its hidden files. */
-function refuseOutside(dir: string, path: string): void {
-  let existing = resolve(dir, path);
-  while (!existsSync(existing)) existing = dirname(existing);
-  const ways = [resolve(dir, path), realpathSync.native(existing)].map((file) => relative(dir, file));
-  if (ways.some((way) => isAbsolute(way) || way.split(sep).some((name) => name.startsWith('.'))))
-    throw new Refusal('forbidden', `${path} is hidden, or outside the workspace. Give a plain path in ${dir}.`);
-}
-
-function refuseUnfit(step: StepInfo, args: JsonObject, dir: string): void {
-  if (WITHHELD_ARGUMENT in args) throw new Refusal('forbidden', 'Browser profiles are for workflows only.');
-  mapStrings(args, (text, at) => {
-    if ([at, at.slice(0, -1)].some((place) => schemaAt(step.input, place).role === 'path')) refuseOutside(dir, text);
-    return text;
-  });
-  // Git would run, outside the sandbox, whatever the config of a repository that is already there tells it to.
-  if (step.name === 'git.clone' && typeof args.dir === 'string' && listIfPresent(resolve(dir, args.dir)).length > 0)
-    throw new Refusal('conflict', `${args.dir} is not empty. Give a new folder.`);
-}
 
 /** A snapshot or a file reads better, and costs less, as text than as a JSON string. */
 function render({ structured, text }: ToolResult): string {
@@ -71,18 +46,19 @@ export class ModelTools {
   }
 
   #runTool(workspace: Workspace, chat: Chat): Tool {
-    const { service, project } = workspace;
+    const { service } = workspace;
     return {
       ...RUN_TOOL,
       call: async ({ workflow, inputs }, call) => {
-        const agreement = project instanceof WorkspaceProject ? project.agreement : undefined;
-        if (agreement?.read().armed) await confirmFiles(new Conversation(this.#workspaces, chat, call.signal));
+        const talk = new Conversation(this.#workspaces, chat, call.signal);
+        const agreement = agreementOf(talk);
+        if (agreement?.read().armed) await confirmFiles(talk);
         await this.#workspaces.use(chat.dir, typeof workflow === 'string' ? workflow : undefined);
         if (workflow === undefined) {
           const rows = workflowTools(service).map(
             ({ name, description, input }) => `${name}: ${description} ${JSON.stringify(input.properties)}`,
           );
-          const hint = `This workspace's own workflows are offered once the user has typed /${this.#workspaces.options.commands.run} trust.`;
+          const hint = `This workspace's own workflows are offered once the user has typed ${talk.run} trust.`;
           return { text: [...rows, ...(agreement && !agreement.read().armed ? [hint] : [])].join('\n') };
         }
         const result = await runForModel(service, String(workflow), isObject(inputs) ? inputs : {}, call);

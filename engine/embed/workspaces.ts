@@ -138,7 +138,7 @@ export class Workspaces {
     const known = this.#opening.get(project.projectDir);
     if (known) return known;
     if (project instanceof WorkspaceProject) this.#imports.watch(project);
-    const opening = this.#start(project).then(async (workspace) => {
+    const opening = this.#start(project).then((workspace) => {
       this.#open.add(workspace);
       workspace.service.registry.listeners.add(() => this.#announceCommands());
       this.#announceCommands();

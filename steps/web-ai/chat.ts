@@ -8,6 +8,7 @@ import { conversationAt, originOf } from './sites.ts';
 const POLL_MS = 250;
 /** A page draws its composer first, and its login button or a banner a moment later. */
 const SETTLE_MS = 750;
+const REREADS = 4;
 
 type State = 'ready' | 'needs_login' | 'challenge' | 'rate_limited' | 'outage' | 'selector_failed';
 export type Standing = { state: State; message: string; layout?: Layout; model?: string };
@@ -30,8 +31,8 @@ export async function poll<T>(
 }
 
 /** A navigation ends the read that it interrupts, and the next document is read instead. */
-async function steadily<T>({ page }: Chat, read: () => Promise<T>, tries = 4): Promise<T> {
-  for (let left = tries; ; left--) {
+async function steadily<T>({ page }: Chat, read: () => Promise<T>): Promise<T> {
+  for (let left = REREADS; ; left--) {
     try {
       return await read();
     } catch (error) {

@@ -37,8 +37,9 @@ export async function consentOf(site: Site, context: ProjectContext): Promise<Co
   try {
     const file = fileOf(site, context);
     const { statement, by, at } = JSON.parse(await readFile(file, 'utf8'));
-    if (statement === STATEMENT_VERSION && (await stat(file)).mtimeMs !== STAMP.getTime()) return { state: 'missing' };
-    return statement === STATEMENT_VERSION ? { state: 'given', by: String(by), at: String(at) } : { state: 'outdated' };
+    if (statement !== STATEMENT_VERSION) return { state: 'outdated' };
+    const isReal = (await stat(file)).mtimeMs === STAMP.getTime();
+    return isReal ? { state: 'given', by: String(by), at: String(at) } : { state: 'missing' };
   } catch {
     // A record that cannot be read is no yes.
     return { state: 'missing' };

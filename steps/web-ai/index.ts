@@ -18,16 +18,16 @@ export default {
   },
   commands: [
     {
-      ...{
-        name: 'consent',
-        usage: '[SITE]',
-        description: 'Read the risks of automating a chat site, and accept them.',
-      },
+      name: 'consent',
+      usage: '[SITE]',
+      description: 'Read the risks of automating a chat site, and accept them.',
       options: { show: flag('Say what has been accepted.'), revoke: flag('Take the consent back.'), json },
       run: async (...given) => (await import('./commands.ts')).consent(...given),
     },
     {
-      ...{ name: 'probe', usage: '[SITE]', description: 'Say whether a chat site is ready for a message.' },
+      name: 'probe',
+      usage: '[SITE]',
+      description: 'Say whether a chat site is ready for a message.',
       options: { 'sign-in': flag('Open a window in which to sign in or clear a challenge.'), json },
       run: async (...given) => (await import('./commands.ts')).probe(...given),
     },

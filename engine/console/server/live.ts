@@ -31,6 +31,6 @@ export async function watch(exchange: Exchange): Promise<undefined> {
     pages.some(({ tabs }) => tabs.some(({ id }) => id === page)),
   );
   if (!found) throw new Refusal('not_found', 'That page is not open.');
-  (await import('./socket.ts')).accept(exchange, found.live, page);
+  (await import('./viewer.ts')).accept(exchange, found.live, page);
   return undefined;
 }

@@ -1,10 +1,9 @@
+// The WebSocket that carries frames, to a viewer or from a worker.
 import { type WebSocket, WebSocketServer } from 'ws';
-import type { Live, LiveFrame } from '../../contract/live.ts';
+import type { LiveFrame } from '../../contract/live.ts';
 import type { Exchange } from '../../server/http/route.ts';
-import { messageOf, Refusal } from '../../values/errors.ts';
+import { Refusal } from '../../values/errors.ts';
 
-const INPUT_BYTES = 1024 * 1024;
-const WAITING_INPUTS = 500;
 export const CHECK_MS = 15_000;
 
 /** The length of a JSON heading in four bytes, the heading, and the JPEG. */
@@ -33,20 +32,6 @@ export function frameSender(socket: WebSocket, more = {}): (frame: LiveFrame) =>
     newest = frame;
     if (!isSending) flush();
   };
-}
-
-function takeInput(socket: WebSocket, apply: (input: unknown) => Promise<void>): void {
-  let waiting = 0;
-  socket.on('message', async (data) => {
-    try {
-      if (++waiting > WAITING_INPUTS) throw new Error('The page is not keeping up with the input. Wait a moment.');
-      await apply(JSON.parse(data.toString()));
-    } catch (error) {
-      socket.send(JSON.stringify({ error: messageOf(error) }));
-    } finally {
-      waiting--;
-    }
-  });
 }
 
 /** Ends the socket when the server stops, the session ends or the reader no longer answers. */
@@ -80,15 +65,5 @@ export function upgrade(exchange: Exchange, maxPayload: number, use: (socket: We
   server.handleUpgrade(request, request.socket, Buffer.alloc(0), (socket) => {
     supervise(socket, exchange);
     use(socket);
-  });
-}
-
-export function accept(exchange: Exchange, live: Live, page: string): void {
-  const { context } = exchange.service.runtime;
-  upgrade(exchange, INPUT_BYTES, (socket) => {
-    const end = (): void => socket.close(1000, 'The page has closed.');
-    const watching = live.watch(page, { frame: frameSender(socket), end }, context).catch(end);
-    socket.once('close', async () => (await watching)?.());
-    takeInput(socket, (input) => live.input(page, input, context));
   });
 }
