@@ -1,42 +1,13 @@
 // The steps that read a repository's code. Each settles on one commit first, and says which.
-import { getBOMEncoding, TextDecoder } from '@exodus/bytes/encoding-lite.js';
 import { brief, type StepContext, StepError } from '../../engine/contract/index.ts';
 import { fileUrl } from './address.ts';
-import { take } from './client.ts';
 import { type Connection, connectRepo } from './connect.ts';
-import { invalid } from './forges.ts';
-import { unless } from './transport.ts';
-
-export interface Content {
-  text: string;
-  truncated: boolean;
-  binary: boolean;
-}
+import { contentOf } from './content.ts';
+import { invalid, unless } from './errors.ts';
+import { take } from './lists.ts';
 
 /** Up to this many files are weighed against each other, so that a small `limit` still shows the top of the tree. */
 const TREE_READ_AHEAD = 2000;
-
-/** Other people's files come in any encoding and are cut anywhere, so bytes that fit none do not fail the read. */
-export function contentFrom(bytes: Buffer, cap: number): Content {
-  const encoding = getBOMEncoding(bytes);
-  const truncated = bytes.length > cap;
-  if (!encoding && bytes.subarray(0, 8000).includes(0)) return { text: '', truncated, binary: true };
-  return {
-    text: new TextDecoder(encoding ?? 'utf-8').decode(bytes.subarray(0, cap), { stream: truncated }),
-    truncated,
-    binary: false,
-  };
-}
-
-export async function contentOf(
-  { client }: Connection,
-  path: string,
-  commit: string,
-  cap: number,
-): Promise<Content | undefined> {
-  const bytes = await client.bytes(path, commit, cap + 1);
-  return bytes && contentFrom(bytes, cap);
-}
 
 /** Empty for a repository with no commit. */
 async function lookUp({ client, name }: Connection, ref: string): Promise<string> {

@@ -1,10 +1,11 @@
 import { sha256 } from '../../engine/contract/hash.ts';
-import { type ProjectContext, type Resource, StepError } from '../../engine/contract/index.ts';
+import { StepError } from '../../engine/contract/index.ts';
 import type { Kind, Repo } from './address.ts';
 import type { Client } from './client.ts';
 import { credentialFor, howToLogIn } from './credentials.ts';
 import { hostOf } from './forges.ts';
 import { resolveRepo, resolveTarget } from './resolve.ts';
+import { sharedMap } from './shared-map.ts';
 import { type Caller, transport } from './transport.ts';
 
 /** A client for one repository, good for one step or one poll. */
@@ -21,16 +22,14 @@ const ADAPTERS = {
   gitea: () => import('./gitea/client.ts'),
 };
 
-const logins: Resource<{ byToken: Map<string, string> }, ProjectContext> = {
-  open: () => ({ byToken: new Map(), close() {} }),
-};
+const logins = sharedMap<string>();
 
 export async function connect({ forge, name }: Repo, caller: Caller): Promise<Connection> {
   const [credential, { clientFor }] = await Promise.all([credentialFor(forge, caller, name), ADAPTERS[forge.type]()]);
   const client = clientFor({ forge, name }, transport(forge, credential?.token, caller));
   async function me(): Promise<string | undefined> {
     if (!credential) return undefined;
-    const { byToken } = await caller.shared(logins);
+    const byToken = await logins(caller);
     const key = sha256(`${forge.url} ${forge.app?.id ?? credential.token}`);
     const login =
       byToken.get(key) ??

@@ -1,5 +1,6 @@
 import type { ProjectContext } from '../../engine/contract/index.ts';
-import { type Forge, hostOf, invalid, isPublic } from './forges.ts';
+import { invalid } from './errors.ts';
+import { type Forge, hostOf, isPublic } from './forges.ts';
 
 export interface Credential {
   token: string;

@@ -1,6 +1,6 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import type { StepContext } from '../../engine/contract/index.ts';
-import { ForgeError } from './transport.ts';
+import { ForgeError } from './errors.ts';
 
 /** A forge may still be at work on a write whose answer we never got. */
 const SETTLING_MS = 2000;

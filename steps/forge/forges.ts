@@ -1,5 +1,6 @@
-import { type Infer, type ProjectContext, StepError } from '../../engine/contract/index.ts';
+import type { Infer, ProjectContext } from '../../engine/contract/index.ts';
 import { type FORGE_TYPES, forgesSection } from './config.ts';
+import { invalid } from './errors.ts';
 
 export type ForgeType = (typeof FORGE_TYPES)[number];
 type Entry = Infer<typeof forgesSection.schema>[number];
@@ -18,8 +19,6 @@ const PUBLIC_URLS: Partial<Record<ForgeType, string>> = {
   gitlab: 'https://gitlab.com',
 };
 const API_PATHS = { github: '/api/v3', gitlab: '/api/v4', gitea: '/api/v1' };
-
-export const invalid = (message: string): StepError => new StepError('invalid_arguments', message, { permanent: true });
 
 function completed(entry: Entry, isConfigured: boolean): Forge {
   const given = entry.url ?? PUBLIC_URLS[entry.type] ?? '';

@@ -2,7 +2,8 @@
 import { existsSync } from 'node:fs';
 import { brief, type ProjectContext, repos, StepError } from '../../engine/contract/index.ts';
 import { asUrl, isRepoName, type Kind, locate, type Repo, type Target } from './address.ts';
-import { type Forge, forgesOf, hostOf, invalid, sameName } from './forges.ts';
+import { invalid } from './errors.ts';
+import { type Forge, forgesOf, hostOf, sameName } from './forges.ts';
 
 const LONGEST_URL = 4096;
 const NOUNS = { pr: 'pull request', issue: 'issue', any: 'issue or pull request' };

@@ -1,16 +1,11 @@
 import { setTimeout as delay } from 'node:timers/promises';
-import {
-  brief,
-  formatDuration,
-  type Infer,
-  type ProjectContext,
-  type Resource,
-  type StepContext,
-} from '../../engine/contract/index.ts';
+import { brief, formatDuration, type Infer, type StepContext } from '../../engine/contract/index.ts';
 import { type Connection, connect } from './connect.ts';
-import { type Forge, forgesOf, hostOf, invalid } from './forges.ts';
+import { invalid } from './errors.ts';
+import { type Forge, forgesOf, hostOf } from './forges.ts';
 import type { searchInput } from './read-steps.ts';
 import type { RepoRecord } from './records.ts';
+import { sharedMap } from './shared-map.ts';
 
 type Arguments = Infer<typeof searchInput>;
 
@@ -18,14 +13,12 @@ const MINUTE_MS = 60_000;
 const PAGE_SIZES = { github: 100, gitlab: 100, gitea: 50 };
 const QUALIFIER = /(?<!\S)-?[\w-]+:(?:"[^"]*"|[^\s:/]\S*)/g;
 
-const searches: Resource<{ starts: Map<string, number[]> }, ProjectContext> = {
-  open: () => ({ starts: new Map(), close() {} }),
-};
+const searches = sharedMap<number[]>();
 
 /** Keeps this process within GitHub's searches a minute. What other processes use up, the forge's answer tells. */
 async function takeTurn({ forge, isLoggedIn }: Connection, context: StepContext): Promise<void> {
   if (forge.type !== 'github') return;
-  const { starts } = await context.shared(searches);
+  const starts = await searches(context);
   const latest = (starts.get(forge.url) ?? []).slice(-30);
   const start = Math.max(Date.now(), (latest.at(isLoggedIn ? -30 : -10) ?? 0) + MINUTE_MS);
   starts.set(forge.url, [...latest, start]);

@@ -1,8 +1,9 @@
 // The steps that read issues, pull requests and permissions.
 import type { StepContext } from '../../engine/contract/index.ts';
-import { type Filter, type Permission, take } from './client.ts';
+import type { Filter, Permission } from './client.ts';
 import { connectRepo, connectTarget } from './connect.ts';
 import { sameName } from './forges.ts';
+import { take } from './lists.ts';
 import { isMarked, withoutMarkers } from './markers.ts';
 import type { PullRequest } from './records.ts';
 

@@ -2,6 +2,7 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { brief, formatDuration, messageOf, type ProjectContext, StepError } from '../../engine/contract/index.ts';
 import { howToLogIn } from './credentials.ts';
+import { ForgeError } from './errors.ts';
 import { type Answer, cacheSlot } from './etags.ts';
 import { type Forge, hostOf } from './forges.ts';
 import { paced } from './pace.ts';
@@ -25,29 +26,6 @@ const REQUEST_TIMEOUT_MS = 120_000;
 /** Enough for the limits that count by the minute. An hourly one fails the step, and says when to come back. */
 const LONGEST_WAIT_MS = 125_000;
 const LARGEST_ANSWER = 64 * 1024 * 1024;
-const CODES: Readonly<Record<number, string>> = { 401: 'unauthorized', 403: 'forbidden', 404: 'not_found' };
-
-/** The forge's answer was an error. The status is 0 if none came. */
-export class ForgeError extends StepError {
-  readonly status: number;
-
-  constructor(status: number, message: string) {
-    const isRefused = status >= 300 && status < 500;
-    super(CODES[status] ?? (isRefused ? 'refused' : 'unavailable'), message, { permanent: isRefused });
-    this.status = status;
-  }
-}
-
-export const hasStatus = (error: unknown, ...statuses: number[]): error is ForgeError =>
-  error instanceof ForgeError && statuses.includes(error.status);
-
-/** Gives undefined where the forge answers with one of these statuses. */
-export function unless<T>(statuses: number[], asking: Promise<T>): Promise<T | undefined> {
-  return asking.catch((error: unknown) => {
-    if (hasStatus(error, ...statuses)) return undefined;
-    throw error;
-  });
-}
 
 async function readBody(response: Response, cap: number | undefined): Promise<Buffer> {
   const chunks: Uint8Array[] = [];

@@ -1,17 +1,17 @@
 // The steps that comment, label and open a pull request.
 import { type Infer, type StepContext, StepError } from '../../engine/contract/index.ts';
 import { repoUrl, targetUrl } from './address.ts';
-import { take } from './client.ts';
 import { connectRepo, connectTarget, writerOf } from './connect.ts';
 import { ensure } from './ensure.ts';
+import { hasStatus } from './errors.ts';
 import { sameName } from './forges.ts';
+import { take } from './lists.ts';
 import { digest, isMarked, marker, withoutMarkers } from './markers.ts';
 import { labelOf, noteOwn } from './own.ts';
 import type { PullRequest } from './records.ts';
 import { resolveRepo, resolveTarget } from './resolve.ts';
 import { plainLine, sanitise, sanitiseTitle } from './sanitise.ts';
 import { comesFrom } from './tracker.ts';
-import { hasStatus } from './transport.ts';
 import type { commentInput, labelInput, openPrInput } from './write-steps.ts';
 
 /** How many closed pull requests to look through, for one that this step opened before a crash. */

@@ -1,4 +1,5 @@
 import { once } from 'node:events';
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import { ReadBuffer, serializeMessage } from '@modelcontextprotocol/sdk/shared/stdio.js';
 import type { Transport } from '@modelcontextprotocol/sdk/shared/transport.js';
 import type { JSONRPCMessage } from '@modelcontextprotocol/sdk/types.js';
@@ -68,7 +69,7 @@ export class ChildTransport implements Transport {
     child.stdin?.end();
     await closed;
     await close();
-    await new Promise((resolve) => setImmediate(resolve));
+    await nextTurn();
     this.onclose?.();
   }
 

@@ -3,7 +3,7 @@ import { Client } from '@modelcontextprotocol/sdk/client/index.js';
 import { StreamableHTTPClientTransport } from '@modelcontextprotocol/sdk/client/streamableHttp.js';
 import type { RequestOptions } from '@modelcontextprotocol/sdk/shared/protocol.js';
 import { ListToolsResultSchema, type Tool } from '@modelcontextprotocol/sdk/types.js';
-import { type Infer, type ProjectContext, StepError } from '../../engine/contract/index.ts';
+import { atMost, type Infer, type ProjectContext, StepError } from '../../engine/contract/index.ts';
 import { ChildTransport } from './child-transport.ts';
 import type { serversSection } from './config.ts';
 import { spawnWatched } from './watched.ts';
@@ -95,8 +95,7 @@ export class Link {
     if (transport instanceof StreamableHTTPClientTransport) {
       // A cancel that is still on its way must arrive before the session ends.
       const goodbye = Promise.allSettled(this.#sending).then(() => transport.terminateSession());
-      const patience = new Promise((resolve) => setTimeout(resolve, GOODBYE_MS).unref());
-      await Promise.race([goodbye.catch(() => {}), patience]);
+      await atMost(GOODBYE_MS, goodbye).catch(() => {});
     }
     await transport?.close();
   }

@@ -4,6 +4,7 @@ import { Link, type ServerSettings } from './link.ts';
 const IDLE_MS = 5 * 60_000;
 
 interface Held {
+  key: string;
   link: Link;
   users: number;
   idle?: NodeJS.Timeout;
@@ -20,9 +21,13 @@ class Pool {
     this.#context = context;
   }
 
-  async #drop(key: string | undefined, held: Held): Promise<void> {
+  #isCurrent(held: Held): boolean {
+    return this.#current.get(held.key) === held;
+  }
+
+  async #drop(held: Held): Promise<void> {
     clearTimeout(held.idle);
-    if (key !== undefined && this.#current.get(key) === held) this.#current.delete(key);
+    if (this.#isCurrent(held)) this.#current.delete(held.key);
     await held.link.close();
     this.#open.delete(held);
   }
@@ -32,21 +37,21 @@ class Pool {
     const key = canonical([name, settings]);
     const known = this.#current.get(key);
     const held: Held =
-      known && !known.link.isClosed ? known : { link: new Link(settings, timeout, this.#context), users: 0 };
+      known && !known.link.isClosed ? known : { key, link: new Link(settings, timeout, this.#context), users: 0 };
     this.#current.set(key, held);
     this.#open.add(held);
     clearTimeout(held.idle);
     held.users++;
     const release = (isBroken: boolean): void => {
-      if (isBroken && this.#current.get(key) === held) this.#current.delete(key);
+      if (isBroken && this.#isCurrent(held)) this.#current.delete(key);
       if (--held.users > 0) return;
-      held.idle = setTimeout(() => this.#drop(key, held), this.#current.get(key) === held ? IDLE_MS : 0).unref();
+      held.idle = setTimeout(() => this.#drop(held), this.#isCurrent(held) ? IDLE_MS : 0).unref();
     };
     return { link: held.link, release };
   }
 
   async close(): Promise<void> {
-    await Promise.allSettled([...this.#open].map((held) => this.#drop(undefined, held)));
+    await Promise.allSettled([...this.#open].map((held) => this.#drop(held)));
   }
 }
 

@@ -1,8 +1,8 @@
 // Reads the files of a diff, many in one request where the forge can do that.
 import type { StepContext } from '../../../engine/contract/index.ts';
-import { type Content, contentFrom, contentOf } from '../code.ts';
 import type { Connection } from '../connect.ts';
-import { unless } from '../transport.ts';
+import { type Content, contentFrom, contentOf } from '../content.ts';
+import { unless } from '../errors.ts';
 
 export const LARGEST_FILE = 1_000_000;
 /** These say that the forge will not give one thing, as when it is too large. The rest can still be read. */

@@ -1,9 +1,10 @@
 import type { Infer, StepContext } from '../../../engine/contract/index.ts';
-import { type Client, type FileChange, take } from '../client.ts';
-import { type Content, contentOf } from '../code.ts';
+import type { Client, FileChange } from '../client.ts';
 import { type Connection, connectTarget } from '../connect.ts';
+import { type Content, contentOf } from '../content.ts';
+import { unless } from '../errors.ts';
+import { take } from '../lists.ts';
 import type { diffInput, diffOutput } from '../review-steps.ts';
-import { unless } from '../transport.ts';
 import { type Chunk, longestLine, pack, piecesOf } from './chunks.ts';
 import { contentReader, LARGEST_FILE, type ReadContent, WITHHELD } from './contents.ts';
 import { compare, linesOf, ownChanges, type Row, rowsOf, widened } from './rows.ts';

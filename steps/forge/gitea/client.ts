@@ -1,11 +1,13 @@
 import * as v from 'valibot';
 import { encodePath, type Repo } from '../address.ts';
 import { many, read, time, words } from '../answers.ts';
-import { all, type Client, type CodeClient, type PullClient, readmeAmong, type TrackerClient } from '../client.ts';
+import type { Client, CodeClient, PullClient, TrackerClient } from '../client.ts';
+import { unless } from '../errors.ts';
 import { sameName } from '../forges.ts';
 import {
   commonCode,
   commonTracker,
+  filesIn,
   inlineShape,
   ownNotes,
   pullsBy,
@@ -14,7 +16,8 @@ import {
 } from '../github/common.ts';
 import { type Rest, restFor } from '../github/rest.ts';
 import { issueFrom, issueShape, login, prFrom, prShape, repoFrom, repoShape } from '../github/shapes.ts';
-import { type Send, unless } from '../transport.ts';
+import { all, readmeAmong } from '../lists.ts';
+import type { Send } from '../transport.ts';
 import { permission } from './permission.ts';
 import { splitDiff } from './split-diff.ts';
 
@@ -37,7 +40,7 @@ function code(rest: Rest): CodeClient {
     async *tree(commit) {
       for (let page = 1, more = true; more; page++) {
         const { tree, truncated } = await rest.get(treeShape, `/git/trees/${commit}`, { recursive: true, page });
-        yield* tree.filter(({ type }) => type === 'blob').map(({ path, size, sha: id }) => ({ path, size, id }));
+        yield* filesIn(tree);
         more = truncated === true && tree.length > 0;
       }
     },

@@ -2,12 +2,13 @@
 // are set section by section. So it is worked out from what it does tell.
 import * as v from 'valibot';
 import { many, read, words, yes } from '../answers.ts';
-import { all, type Permission } from '../client.ts';
+import type { Permission } from '../client.ts';
+import { ForgeError, hasStatus, unless } from '../errors.ts';
 import { hostOf, sameName } from '../forges.ts';
 import { collaboratorRole } from '../github/common.ts';
 import type { Rest } from '../github/rest.ts';
 import { login } from '../github/shapes.ts';
-import { ForgeError, hasStatus, unless } from '../transport.ts';
+import { all } from '../lists.ts';
 
 const teamShape = v.object({
   id: v.number(),

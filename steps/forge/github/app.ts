@@ -1,18 +1,18 @@
 import { createAppAuth } from '@octokit/auth-app';
 import type { Octokit } from '@octokit/rest';
 import * as v from 'valibot';
-import { type ProjectContext, type Resource, StepError } from '../../../engine/contract/index.ts';
+import { type ProjectContext, StepError } from '../../../engine/contract/index.ts';
 import { read } from '../answers.ts';
-import { type Forge, hostOf, invalid } from '../forges.ts';
-import { transport, unless } from '../transport.ts';
+import { invalid, unless } from '../errors.ts';
+import { type Forge, hostOf } from '../forges.ts';
+import { sharedMap } from '../shared-map.ts';
+import { transport } from '../transport.ts';
 import { octokitOver } from './octokit.ts';
 
 /** A token lasts an hour. One with less than this left could run out in the middle of a step. */
 const SHORTEST_LIFE_MS = 20 * 60_000;
 
-const issued: Resource<{ tokens: Map<string, { token: string; expires_at: string }> }, ProjectContext> = {
-  open: () => ({ tokens: new Map(), close() {} }),
-};
+const issued = sharedMap<{ token: string; expires_at: string }>();
 
 async function asApp(forge: Forge, context: ProjectContext): Promise<Octokit> {
   const { id = '', private_key: privateKey = '' } = (await context.reveal(forge.app)) ?? {};
@@ -32,7 +32,7 @@ export async function appLogin(forge: Forge, context: ProjectContext): Promise<s
 
 /** Where the App is not installed, any installation's token still reads what is public. */
 export async function installationToken(forge: Forge, context: ProjectContext, name = ''): Promise<string> {
-  const { tokens } = await context.shared(issued);
+  const tokens = await issued(context);
   const key = `${forge.url} ${forge.app?.id} ${name.toLowerCase()}`;
   const kept = tokens.get(key);
   if (kept && Date.parse(kept.expires_at) - Date.now() > SHORTEST_LIFE_MS) return kept.token;

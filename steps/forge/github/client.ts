@@ -1,21 +1,15 @@
 import * as v from 'valibot';
 import { encodePath, type Repo } from '../address.ts';
 import { count, many, read, time, words, yes } from '../answers.ts';
-import {
-  all,
-  type Client,
-  type CodeClient,
-  type FileChange,
-  filesUpTo,
-  type PullClient,
-  type TrackerClient,
-  type TreeFile,
-} from '../client.ts';
-import { type Send, unless } from '../transport.ts';
+import type { Client, CodeClient, FileChange, PullClient, TrackerClient, TreeFile } from '../client.ts';
+import { unless } from '../errors.ts';
+import { all, filesUpTo } from '../lists.ts';
+import type { Send } from '../transport.ts';
 import {
   collaboratorRole,
   commonCode,
   commonTracker,
+  filesIn,
   inlineShape,
   ownNotes,
   pullsBy,
@@ -37,9 +31,7 @@ const fileShape = v.object({
 async function* filesBelow(rest: Rest, sha: string, prefix: string, folder: string): AsyncIterable<TreeFile> {
   const whole = await rest.get(treeShape, `/git/trees/${sha}`, { recursive: 1 });
   const { tree } = whole.truncated ? await rest.get(treeShape, `/git/trees/${sha}`) : whole;
-  yield* tree
-    .filter(({ type }) => type === 'blob')
-    .map(({ path, size, sha: id }) => ({ path: prefix + path, size, id }));
+  yield* filesIn(tree, prefix);
   for (const entry of whole.truncated ? tree : []) {
     const inner = `${prefix}${entry.path}/`;
     if (entry.type === 'tree' && (inner.startsWith(folder) || folder.startsWith(inner)))

@@ -2,9 +2,10 @@
 import * as v from 'valibot';
 import { encodePath, targetUrl } from '../address.ts';
 import { count, many, read, time, words } from '../answers.ts';
-import { all, type Client, type Filter, type Note, type Permission } from '../client.ts';
-import { invalid, sameName } from '../forges.ts';
-import { unless } from '../transport.ts';
+import type { Client, Filter, Note, Permission, TreeFile } from '../client.ts';
+import { invalid, unless } from '../errors.ts';
+import { sameName } from '../forges.ts';
+import { all } from '../lists.ts';
 import type { Rest } from './rest.ts';
 import {
   commentFrom,
@@ -34,6 +35,9 @@ export const treeShape = v.object({
 });
 const contentShape = v.union([v.array(v.unknown()), v.object({ type: words, size: count, content: words })]);
 const ROLES: Readonly<Record<string, Permission>> = { owner: 'admin', admin: 'admin', write: 'write', read: 'read' };
+
+export const filesIn = (tree: v.InferOutput<typeof treeShape>['tree'], prefix = ''): TreeFile[] =>
+  tree.filter(({ type }) => type === 'blob').map(({ path, size, sha: id }) => ({ path: prefix + path, size, id }));
 
 export async function collaboratorRole(rest: Rest, user: string): Promise<Permission> {
   const asking = rest.get(

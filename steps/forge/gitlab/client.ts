@@ -1,19 +1,11 @@
 import * as v from 'valibot';
 import type { Kind, Repo } from '../address.ts';
 import { count, many, read, time, words, yes } from '../answers.ts';
-import {
-  all,
-  type Client,
-  type CodeClient,
-  type FileChange,
-  type Filter,
-  filesUpTo,
-  type PullClient,
-  readmeAmong,
-  type TrackerClient,
-} from '../client.ts';
-import { invalid, sameName } from '../forges.ts';
-import { ForgeError, type Send, unless } from '../transport.ts';
+import type { Client, CodeClient, FileChange, Filter, PullClient, TrackerClient } from '../client.ts';
+import { ForgeError, invalid, unless } from '../errors.ts';
+import { sameName } from '../forges.ts';
+import { all, filesUpTo, readmeAmong } from '../lists.ts';
+import type { Send } from '../transport.ts';
 import { type Gitbeaker, gitbeakerOver, pages } from './gitbeaker.ts';
 import {
   commentFrom,

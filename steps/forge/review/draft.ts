@@ -2,8 +2,8 @@
 import { canonical, type Infer, type StepContext } from '../../../engine/contract/index.ts';
 import { fileUrl } from '../address.ts';
 import type { FileChange, Inline } from '../client.ts';
-import { contentOf } from '../code.ts';
 import type { Connection } from '../connect.ts';
+import { contentOf } from '../content.ts';
 import { LARGEST_FILE } from '../diff/contents.ts';
 import { linesOf, rowsOf } from '../diff/rows.ts';
 import { snapshot } from '../diff/snapshot.ts';
@@ -42,17 +42,11 @@ function fingerprint({ path, line, title }: Finding, lines: readonly string[]): 
 
 /** Models write a path as a diff shows it, or as a shell would. */
 function fileFor(path: string, files: readonly FileChange[]): FileChange | undefined {
-  return (
-    files.find((file) => file.path === path) ??
-    files.find(
-      (file) =>
-        file.path ===
-        path
-          .trim()
-          .replaceAll('\\', '/')
-          .replace(/^(\.?\/|[ab]\/)/, ''),
-    )
-  );
+  const bare = path
+    .trim()
+    .replaceAll('\\', '/')
+    .replace(/^(\.?\/|[ab]\/)/, '');
+  return files.find((file) => file.path === path) ?? files.find((file) => file.path === bare);
 }
 
 async function placeIn(

@@ -2,9 +2,9 @@ import type { Infer, StepContext } from '../../../engine/contract/index.ts';
 import type { Inline, Note, Reviewing } from '../client.ts';
 import { connectTarget, writerOf } from '../connect.ts';
 import { ensure, type Write } from '../ensure.ts';
+import { hasStatus, unless } from '../errors.ts';
 import { digest, isMarked, withoutMarkers } from '../markers.ts';
 import type { reviewOutput } from '../review-steps.ts';
-import { hasStatus, unless } from '../transport.ts';
 import { type Arguments, type Draft, draftFor, inlineText, newFindings, type Placed, summaryText } from './draft.ts';
 import { type History, historyOf } from './history.ts';
 
@@ -44,14 +44,8 @@ async function byThread(
   for (const finding of findings) {
     if (history.findings.some(({ id }) => id === finding.id)) continue;
     const [inline] = await inlineOf(finding, posting);
-    if (
-      !inline ||
-      !(await unless(
-        [400, 409, 422],
-        write(() => start(draft.pr, inline)),
-      ))
-    )
-      loose.push(finding);
+    const starting = inline && write(() => start(draft.pr, inline));
+    if (!starting || !(await unless([400, 409, 422], starting))) loose.push(finding);
   }
   return asComment(loose, posting);
 }

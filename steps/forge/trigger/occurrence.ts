@@ -3,11 +3,11 @@ import { messageOf, type Occurrence, type Schema, type TriggerContext } from '..
 import { itemUrl, type Repo, repoUrl } from '../address.ts';
 import type { LabelEvent } from '../client.ts';
 import type { Connection } from '../connect.ts';
+import { ForgeError } from '../errors.ts';
 import { sameName } from '../forges.ts';
 import { isMarked } from '../markers.ts';
 import { ownNote, pushOf } from '../own.ts';
 import { canWrite } from '../tracker.ts';
-import { ForgeError } from '../transport.ts';
 import { eventSchema, type ForgeEvent, type Sighting } from './event.ts';
 import { isOwnLabel, labelKey, openingKey } from './labels.ts';
 

@@ -1,9 +1,10 @@
 // One look at a repository: what has happened in it since the last.
 import * as v from 'valibot';
 import type { Kind } from '../address.ts';
-import { all, type Client, take } from '../client.ts';
+import type { Client } from '../client.ts';
+import { hasStatus, unless } from '../errors.ts';
+import { all, take } from '../lists.ts';
 import type { Issue, PullRequest } from '../records.ts';
-import { hasStatus, unless } from '../transport.ts';
 import type { EventType } from './event.ts';
 import { asOpened } from './labels.ts';
 import type { Traced } from './occurrence.ts';
