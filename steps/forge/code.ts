@@ -3,7 +3,7 @@ import { brief, type StepContext, StepError } from '../../engine/contract/index.
 import { fileUrl } from './address.ts';
 import { type Connection, connectRepo } from './connect.ts';
 import { contentOf } from './content.ts';
-import { invalid, unless } from './errors.ts';
+import { hasStatus, invalid, unless } from './errors.ts';
 import { take } from './lists.ts';
 
 /** Up to this many files are weighed against each other, so that a small `limit` still shows the top of the tree. */
@@ -58,7 +58,12 @@ export async function readTree(args: { repo: string; path: string; ref: string; 
   // GitHub gives 100,000 files in one answer, and GitLab a hundred.
   const most = Math.max(args.limit, connection.forge.type === 'github' ? 100_000 : TREE_READ_AHEAD);
   const reading = take(connection.client.tree(commit, folder), most, ({ path }) => path.startsWith(folder));
-  const [found, more] = (await unless(folder ? [404] : [], reading)) ?? [[], false];
+  const listed = await unless(folder ? [404] : [], reading).catch(async (error: unknown) => {
+    // Gitea answers 400 to a commit that it does not have.
+    if (hasStatus(error, 400)) await lookUp(connection, commit);
+    throw error;
+  });
+  const [found, more] = listed ?? [[], false];
   if (found.length === 0 && commit === args.ref) await lookUp(connection, commit);
   const ranked = found.map((file) => ({ file, depth: file.path.split('/').length })).sort((a, b) => a.depth - b.depth);
   return {

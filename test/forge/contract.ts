@@ -94,7 +94,8 @@ function reading(forge: AnyForge) {
       const issue = await forge.issue(name);
       const say = (body: string) => forge.say(name, issue.number, 'issue', body, 'guest');
       const last = async () => (await steps({ 'forge.issue': issue.url }))[0].comments.at(-1).body;
-      for (let at = 1; at <= 100; at++) await say(`No. ${at}`);
+      // GitLab's list starts with a note of its own.
+      for (let at = forge.type === 'gitlab' ? 2 : 1; at <= 100; at++) await say(`No. ${at}`);
       assert.is(await last(), 'No. 100');
       await say('No. 101');
       assert.is(await last(), 'No. 101');
