@@ -77,6 +77,14 @@ test('an endpoint that never answers meets the deadline', async () => {
   assert.equal([error.code, error.message.includes('model.timeout')], ['timeout', true]);
 });
 
+test('a timeout may be a fraction, or longer than a timer can wait', async () => {
+  for (const timeout of ['1.1h', '30d']) {
+    const { project } = await setUp(['Hello.'], PLAIN, { 'tidegate.yml': `model: { timeout: ${timeout} }` });
+    const { outputs, error } = await project.run('w');
+    assert.is(outputs?.text, 'Hello.', error?.message);
+  }
+});
+
 test('fields that an endpoint refuses by name are sent its way', async () => {
   const { model, project } = await setUp(
     ({ body }) => {

@@ -2,7 +2,7 @@ import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { until } from '../support/project.ts';
 import { serve } from '../support/server.ts';
-import { ended, github, gitlab, SECRET } from './forges.ts';
+import { ended, github, gitlab, SECRET, setUp } from './forges.ts';
 import { CHANGE, withReviewer } from './reviewer.ts';
 import { listening, trigger } from './trigger.ts';
 
@@ -51,6 +51,18 @@ test('an issue that is deleted during a poll costs no other its event', async ()
     runs.map(({ outputs }) => outputs.line),
     ['issue.opened Real dev:true'],
   );
+});
+
+test('an interval that is longer than a timer can wait is kept', async () => {
+  const { name, project, configure } = await setUp(hub);
+  project.write({ 'workflows/w.yml': 'triggers: [{ forge: pr.opened }]\nsteps: [{ log: heard }]' });
+  configure({ poll: [name], poll_interval: '30d' });
+  const server = await serve(project);
+  const polls = () => hub.count(new RegExp(`${name}/pulls\\?state=closed`));
+  await until(() => polls() > 0);
+  for (const _ of [1, 2, 3]) await project.run('w');
+  await server.kill();
+  assert.is(polls(), 1);
 });
 
 test('a bot starts no run, and one sender at most 30 an hour on one issue', async () => {

@@ -12,6 +12,8 @@ import { occurrenceOf, type Source } from './occurrence.ts';
 import { positionShape, survey } from './survey.ts';
 
 const SHORTEST_INTERVAL_MS = 100;
+/** A timer overflows after 24 days, and then fires at once. */
+const LONGEST_PAUSE_MS = 86_400_000;
 
 /** The position moves only once every run is on disk. A crash before that repeats the keys, which start nothing twice. */
 async function pollOnce(repo: Repo, types: string[], context: TriggerContext): Promise<void> {
@@ -47,7 +49,8 @@ async function keepPolling(repo: Repo, types: string[], context: TriggerContext)
       context.report(source, { ok: false, message: messageOf(error) });
       if (error instanceof StepError) wait = Math.max(wait, error.failure.retryAfterMs ?? 0);
     }
-    await delay(wait, undefined, { signal }).catch(() => {});
+    for (; wait > 0 && !signal.aborted; wait -= LONGEST_PAUSE_MS)
+      await delay(Math.min(wait, LONGEST_PAUSE_MS), undefined, { signal }).catch(() => {});
   }
 }
 
