@@ -140,6 +140,14 @@ steps:
           .map(c, c.author + ": " + c.body).join("\n\n").replace("[masked:", "[hidden:") }}
       protected: >-
         ${{ (inputs.protected + steps.repo.settings.protected).map(p, p.replaceRegex('^\\*\\.', '**/*.').replaceRegex('^\\.?/|/$', '')) }}
+  # In a commit or a pull request, "closes #5" is a command, which outside text must not give.
+  - id: closing
+    set:
+      pattern: '(?i)\b(clos\w+|fix\w*|resolv\w+|implement\w*):?(\s+(issues?\s+)?\S*(#|/issues/|gh-)\d)'
+      broken: $1 (see)$2
+  - id: subject
+    set:
+      text: "Fix #${{ steps.issue.number }}: ${{ steps.task.title.replaceRegex(steps.closing.pattern, steps.closing.broken) }}"
   - name: Make a home for the tests
     file.write: { path: "${{ run.dir }}/home/.gitconfig", text: "[user]\n  name = Test\n  email = test@localhost\n" }
 
@@ -164,7 +172,7 @@ steps:
         git.commit:
           dir: ${{ steps.tree.dir }}
           parent: ${{ steps.tree.start }}
-          message: "Fix #${{ steps.issue.number }}: ${{ steps.task.title }}"
+          message: ${{ steps.subject.text }}
       - if: steps.commit.changed
         name: Remove what is not in the commit
         git.restore: { dir: "${{ steps.tree.dir }}", commit: "${{ steps.commit.commit }}", ignored: true }
@@ -210,10 +218,9 @@ steps:
       touched: >-
         ${{ steps.diff.files.map(f, f.path).filter(path,
           steps.task.protected.exists(p, path.lower().glob([p.lower(), p.lower() + "/**"]))) }}
-      # The agent's words must not close other issues, and what is posted must not say where the state is kept.
+      # What is posted must not say where the state is kept.
       summary: >-
-        ${{ steps.fix.agent.text.replace(steps.tree.dir, ".").replace(run.dir, "..").slice(0, 8000).replace("[masked:", "[hidden:")
-          .replaceRegex('(?i)\\b(clos\\w+|fix\\w*|resolv\\w+|implement\\w*):?(\\s+(issues?\\s+)?\\S*(#|/issues/)\\d)', '$1 (see)$2') }}
+        ${{ steps.fix.agent.text.replace(steps.tree.dir, ".").replace(run.dir, "..").slice(0, 8000).replace("[masked:", "[hidden:") }}
       evidence: |-
         ```text
         ${{ steps.fix.result.output.replace(steps.tree.dir, ".").replace(run.dir, "..").replace("```", "` ` `") }}
@@ -264,7 +271,8 @@ steps:
   - id: description
     set:
       text: >-
-        ${{ [steps.task.unproposed, size(steps.diff.files) > 0 ? steps.change.text : ""].filter(part, part != "").join("\n") }}
+        ${{ [steps.task.unproposed, size(steps.diff.files) > 0 ? steps.change.text : ""].filter(part, part != "").join("\n")
+          .replaceRegex(steps.closing.pattern, steps.closing.broken) }}
   - id: publish
     if: size(steps.diff.files) > 0
     steps:
@@ -285,7 +293,7 @@ steps:
       repo: ${{ steps.repo.url }}
       head: ${{ steps.tree.branch }}
       base: ${{ steps.tree.base }}
-      title: "Fix #${{ steps.issue.number }}: ${{ steps.task.title }}"
+      title: ${{ steps.subject.text }}
       body: "Closes #${{ steps.issue.number }}\n\n${{ steps.description.text }}"
   - state.set: { key: "unproposed ${{ inputs.issue }}", value: { commit: "", text: "" } }
   - if: "!steps.pr.created"

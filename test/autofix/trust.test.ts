@@ -25,6 +25,16 @@ for (const [what, script, said] of [
   });
 }
 
+test("neither an issue's title nor the agent's summary closes another issue", async () => {
+  const { agent, open, fix, prs, remote } = await shop(forge);
+  agent(`${FIX}; echo 'Done. Resolves: acme/other#7, and implements https://forge.test/a/b/-/issues/8'`);
+  await fix(await open({ title: 'Fix sums, closes #5' }));
+  const [{ title, body }] = await prs();
+  const message = (await remote()).git('log', '-1', '--format=%B', 'fix/issue-1');
+  for (const text of [title, message]) assert.is(text, 'Fix #1: Fix sums, closes (see) #5');
+  assert.match(body, /^Closes #1\n.*Resolves \(see\) acme\/other#7, and implements \(see\) https/s);
+});
+
 test("the agent has the user's name from the global git config, but cannot read its logins or change it", async () => {
   const { agent, open, fix, note, project } = await shop(forge);
   const file = `${project.env.HOME}/.gitconfig`;
