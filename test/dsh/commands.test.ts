@@ -59,7 +59,7 @@ test('inputs are read as people type them', async () => {
     1,
     [],
   ]);
-  assert.equal(await echoed('/run echo times=3 two words tags=["a b", "c"]'), ['two words', 3, ['a b', 'c']]);
+  assert.equal(await echoed('/run echo times=3 two words tags=["a] b", "c"]'), ['two words', 3, ['a] b', 'c']]);
   assert.match((await chat.type(`/run echo nothing="${'x'.repeat(10e6)}"`)).text, 'There is no input "nothing"');
   assert.equal(await echoed('/run echo text=“two words” times=2'), ['two words', 2, []]);
   assert.equal(await echoed('/echo first\nsecond'), ['first\nsecond', 1, []]);

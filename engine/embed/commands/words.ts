@@ -3,9 +3,15 @@ import { Refusal } from '../../values/errors.ts';
 import type { JsonObject } from '../../values/json.ts';
 import { closest, suggest } from '../../values/suggest.ts';
 
-const QUOTED = /"[^"\\]*(?:\\.[^"\\]*)*"|'[^']*'|“[^”]*”|‘[^’]*’/.source;
+const STRING = /"[^"\\]*(?:\\.[^"\\]*)*"/.source;
+const QUOTED = `${STRING}|'[^']*'|“[^”]*”|‘[^’]*’`;
+/** A bracket inside a string ends nothing. */
+const JSON_BODY = `[^"]*?(?:${STRING}[^"]*?)*?`;
 /** A value is quoted, or JSON, or one word. */
-const ASSIGNMENT = new RegExp(`(?<!\\S)([A-Za-z_][\\w-]*)=(${QUOTED}|\\[.*?\\]|\\{.*?\\}|\\S*)(?!\\S) *`, 'gs');
+const ASSIGNMENT = new RegExp(
+  `(?<!\\S)([A-Za-z_][\\w-]*)=(${QUOTED}|\\[${JSON_BODY}\\]|\\{${JSON_BODY}\\}|\\S*)(?!\\S) *`,
+  'gs',
+);
 
 function unquoted(text: string): string {
   if (!new RegExp(`^(?:${QUOTED})$`, 's').test(text)) return text;
