@@ -2,6 +2,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Caller } from '../engine/embed/channel.ts';
 import type { EngineMethods, ModelToolSpec, ToolReply } from '../engine/embed/protocol.ts';
+import { isInsideStep } from '../engine/system/marker.ts';
 import { DIST_DIR } from '../engine/system/package.ts';
 import { isObject, type JsonObject } from '../engine/values/json.ts';
 import { imageBlock, need, register, takesImages } from './adapter.ts';
@@ -50,8 +51,8 @@ function definitionOf({ ctx, call, agents }: Plugin, spec: ModelToolSpec): ToolD
 /** Gives DSH's model the tools and the skills that are switched on. */
 export function offer(plugin: Plugin): void {
   const { ctx, agents, settings } = plugin;
-  // A step's processes carry this mark. A DSH among them is some run's agent, and must not start further runs.
-  if (Object.keys(process.env).some((name) => name.startsWith('TIDEGATE_STEP_'))) return;
+  // A DSH that a step started is some run's agent, and must not start further runs.
+  if (isInsideStep()) return;
   const { tools, skills }: Offer = JSON.parse(readFileSync(join(DIST_DIR, 'dsh-offer.json'), 'utf8'));
   const isOn = ({ family }: { family?: string }): boolean =>
     family === 'browser' ? settings.browser : family !== 'forge' || Object.values(settings.forges).includes(true);

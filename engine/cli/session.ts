@@ -1,4 +1,3 @@
-import { userInfo } from 'node:os';
 import type { Schema } from '../contract/schema.ts';
 import { attend } from '../run/durable/attend.ts';
 import { doChores } from '../run/durable/chores.ts';
@@ -7,6 +6,7 @@ import { answerRun, cancelRun, questionsOf } from '../run/durable/steering.ts';
 import { fieldsSchema } from '../schema/navigate.ts';
 import type { RunRow } from '../store/runs.ts';
 import { withdrawGrace } from '../system/process-tree.ts';
+import { userName } from '../system/user.ts';
 import { messageOf, Refusal } from '../values/errors.ts';
 import type { JsonObject } from '../values/json.ts';
 import { EXIT, type Invocation } from './invocation.ts';
@@ -29,14 +29,7 @@ export async function completed(invocation: Invocation, schema: Schema, given: J
   return (await import('./prompt.ts')).askForMissing(schema, given);
 }
 
-export function whoDecides(invocation: Invocation): string {
-  try {
-    return invocation.text('by') ?? userInfo().username;
-  } catch {
-    // A container's user may have no name.
-    return 'cli';
-  }
-}
+export const whoDecides = (invocation: Invocation): string => invocation.text('by') ?? userName('cli');
 
 async function watch(invocation: Invocation, engine: Engine, run: RunRow): Promise<RunRow> {
   const progress = await startProgress(invocation.flag('quiet'));

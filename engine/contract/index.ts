@@ -1,6 +1,9 @@
+export { isInsideStep } from '../system/marker.ts';
 export { atMost } from '../system/timer.ts';
-export { formatDuration, parseDuration } from '../values/duration.ts';
-export { codeOf, messageOf, Refusal, StepError } from '../values/errors.ts';
+export { userName } from '../system/user.ts';
+export { formatDuration, parseDuration, timerMs } from '../values/duration.ts';
+export { codeOf, invalidArguments, messageOf, permanentError, Refusal, StepError } from '../values/errors.ts';
+export { fenced } from '../values/fence.ts';
 export { brief, canonical, isObject, type Json, type JsonObject, mapValues, parseExact } from '../values/json.ts';
 export { LIMITS, megabytes } from '../values/limits.ts';
 export { suggest } from '../values/suggest.ts';

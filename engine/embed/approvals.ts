@@ -1,8 +1,8 @@
-import { userInfo } from 'node:os';
 import { answerRun, type OpenQuestion, questionsOf } from '../run/durable/steering.ts';
 import { fieldsSchema } from '../schema/navigate.ts';
 import type { Service } from '../server/service.ts';
 import { pause } from '../system/timer.ts';
+import { userName } from '../system/user.ts';
 import { codeOf, messageOf } from '../values/errors.ts';
 import { Conversation, verbatim } from './conversation.ts';
 import type { Chat } from './protocol.ts';
@@ -11,14 +11,7 @@ import type { Workspaces } from './workspaces.ts';
 const POLL_MS = 300;
 const [APPROVE, REJECT] = ['Approve', 'Reject'];
 
-export function person(): string {
-  try {
-    return `${userInfo().username} in DSH`;
-  } catch {
-    // A container's user may have no name.
-    return 'the user in DSH';
-  }
-}
+export const person = (): string => `${userName('the user')} in DSH`;
 
 async function put(
   talk: Conversation,

@@ -1,16 +1,13 @@
 import type { Schema } from '../contract/schema.ts';
 import { expected } from '../schema/explain.ts';
 import { Refusal } from '../values/errors.ts';
+import { fenced } from '../values/fence.ts';
 import type { JsonObject } from '../values/json.ts';
 import type { Chat, ChatQuestion } from './protocol.ts';
 import type { Workspaces } from './workspaces.ts';
 
 /** Outside text in a question stays text: no link, image or heading of its own. */
-export function verbatim(text: string): string {
-  const longest = (text.match(/`+/g) ?? []).reduce((most, ticks) => Math.max(most, ticks.length), 2);
-  const fence = '`'.repeat(longest + 1);
-  return `${fence}text\n${text}\n${fence}`;
-}
+export const verbatim = (text: string): string => fenced(text, 'text');
 
 /** The person in one chat, for as long as one piece of work needs them. */
 export class Conversation {

@@ -11,7 +11,8 @@ import type { ExecOptions, ExecResult, Spawned } from '../contract/context.ts';
 import { codeOf, StepError } from '../values/errors.ts';
 import { LIMITS } from '../values/limits.ts';
 import { noteGroup } from './ledger.ts';
-import { endProcesses, markerVariable } from './process-tree.ts';
+import { markerVariable } from './marker.ts';
+import { endProcesses } from './process-tree.ts';
 import { atMost, nextTurn } from './timer.ts';
 
 /** Linux takes at most this much in one argument or variable, and Windows in a whole command line. */

@@ -1,6 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import { readdirSync, readFileSync } from 'node:fs';
 import { linuxStatus } from './alive.ts';
+import { markerVariable } from './marker.ts';
 import { pause } from './timer.ts';
 
 const KILL_GRACE_MS = 2000;
@@ -14,14 +15,6 @@ export function withdrawGrace(): void {
 interface Member {
   pid: number;
   group: number;
-}
-
-/**
- * Every child of a step carries this variable in its environment. That finds the step's processes after they have left
- * their process group, and after a crash that came before any process id could be written down.
- */
-export function markerVariable(marker: string): string {
-  return `TIDEGATE_STEP_${marker}`;
 }
 
 function linuxMembers(isMarked: (environment: string) => boolean, groups: ReadonlySet<number>): Member[] {

@@ -1,3 +1,5 @@
+import { timerMs } from '../values/duration.ts';
+
 /** Timers stop while a laptop sleeps and overflow after 24 days, so a long wait looks at the clock this often. */
 const RECHECK_MS = 1000;
 
@@ -24,7 +26,7 @@ export function nextTurn(): Promise<void> {
 export async function atMost<T>(ms: number, work: Promise<T>): Promise<T | undefined> {
   let timer: NodeJS.Timeout | undefined;
   const expiry = new Promise<undefined>((resolve) => {
-    timer = setTimeout(() => resolve(undefined), ms);
+    timer = setTimeout(() => resolve(undefined), timerMs(ms));
   });
   try {
     return await Promise.race([work, expiry]);

@@ -4,13 +4,16 @@ export const DURATION_PATTERN = '^(\\d+(\\.\\d+)?(ms|s|m|h|d))+$';
 export const DURATION_EXAMPLES = '500ms, 30s, 15m, 2h or 7d';
 const DURATION = new RegExp(DURATION_PATTERN);
 
-/** Milliseconds, or undefined when the text is no duration. */
+/** Whole milliseconds, or undefined when the text is no duration. */
 export function parseDuration(text: string): number | undefined {
   if (!DURATION.test(text)) return undefined;
   let total = 0;
   for (const [, amount, unit] of text.matchAll(/([\d.]+)([a-z]+)/g)) total += Number(amount) * (UNITS[unit ?? ''] ?? 0);
-  return total;
+  return Math.round(total);
 }
+
+/** The delay for a timer, which past 24 days would overflow and fire at once. */
+export const timerMs = (ms = Infinity): number => Math.min(ms, 2 ** 31 - 1);
 
 /** The exact form that `parseDuration` reads, such as `1h30m`. */
 export function formatDuration(ms: number): string {

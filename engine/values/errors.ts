@@ -20,6 +20,12 @@ export class StepError extends Error {
   }
 }
 
+/** A failure that no retry can mend. */
+export const permanentError = (code: string, message: string): StepError =>
+  new StepError(code, message, { permanent: true });
+
+export const invalidArguments = (message: string): StepError => permanentError('invalid_arguments', message);
+
 export type RefusalCode =
   | 'invalid'
   | 'unauthorized'

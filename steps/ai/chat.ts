@@ -4,11 +4,12 @@ import {
   type ModelReply,
   type ModelRequest,
   messageOf,
+  parseDuration,
   type StepContext,
   StepError,
+  timerMs,
 } from '../../engine/contract/index.ts';
 import { modelSection } from './config.ts';
-import { timerMs } from './deadline.ts';
 import { type Endpoint, endpointOf, NO_KEY } from './endpoint.ts';
 import { guessTokens } from './tokens.ts';
 
@@ -108,7 +109,7 @@ export async function chat(request: ModelRequest, context: StepContext, signal: 
     project: null,
     logLevel: 'off',
     defaultHeaders: endpoint.key ? {} : { authorization: null },
-    timeout: timerMs(timeout),
+    timeout: timerMs(parseDuration(timeout)),
     maxRetries: 3,
   });
   const body: Body = {

@@ -78,7 +78,7 @@ export const browserSection = defineSection(
 
 /** In milliseconds, and never 0, which Playwright takes for no limit. */
 export function timeoutOf(context: ProjectContext, given = context.config(browserSection).timeout): number {
-  return Math.min(Math.max(Math.ceil(parseDuration(given) ?? 0), 1), LONGEST_TIMEOUT_MS);
+  return Math.min(Math.max(parseDuration(given) ?? 0, 1), LONGEST_TIMEOUT_MS);
 }
 
 export const settleOf = (context: ProjectContext): number => timeoutOf(context, context.config(browserSection).settle);

@@ -8,6 +8,7 @@ import {
   LIMITS,
   megabytes,
   type ProjectContext,
+  permanentError,
   type Resource,
   type StepContext,
   StepError,
@@ -16,8 +17,6 @@ import { decodeText } from '../../engine/contract/text.ts';
 import type * as schemas from './file-schemas.ts';
 
 type Write = Infer<typeof schemas.writeInput>;
-
-const refuse = (code: string, message: string): StepError => new StepError(code, message, { permanent: true });
 
 export async function readFile(
   args: Infer<typeof schemas.readInput>,
@@ -28,9 +27,10 @@ export async function readFile(
   if (!found && !args.check) return { text: '', size: 0, exists: false };
   if (!found)
     throw new StepError('not_found', `There is no file ${path}. A relative path starts at the project folder.`);
-  if (!found.isFile()) throw refuse('not_a_file', `${path} is not a regular file. For a folder, use file.list.`);
+  if (!found.isFile())
+    throw permanentError('not_a_file', `${path} is not a regular file. For a folder, use file.list.`);
   if (found.size > LIMITS.outputBytes) {
-    throw refuse(
+    throw permanentError(
       'too_large',
       `${path} is ${megabytes(found.size)}, past the limit of ${megabytes(LIMITS.outputBytes)}. Give its path to a command instead.`,
     );
@@ -43,7 +43,10 @@ export async function readFile(
       exists: true,
     };
   } catch {
-    throw refuse('encoding', `${path} is not UTF-8 text. Save it as UTF-8, or read it with "encoding: base64".`);
+    throw permanentError(
+      'encoding',
+      `${path} is not UTF-8 text. Save it as UTF-8, or read it with "encoding: base64".`,
+    );
   }
 }
 
@@ -78,10 +81,11 @@ async function appendOnce(path: string, bytes: Buffer, context: StepContext): Pr
 export async function writeFile(args: Write, context: StepContext): Promise<Infer<typeof schemas.writeOutput>> {
   const path = resolve(context.projectDir, args.path);
   const bytes = bytesOf(args);
-  if (args.path.endsWith('/')) throw refuse('not_a_file', `${args.path} names a folder. Add the name of the file.`);
+  if (args.path.endsWith('/'))
+    throw permanentError('not_a_file', `${args.path} names a folder. Add the name of the file.`);
   const found = statSync(path, { throwIfNoEntry: false });
   if (found && !found.isFile())
-    throw refuse('not_a_file', `${path} exists, and is not a regular file. Choose another path.`);
+    throw permanentError('not_a_file', `${path} exists, and is not a regular file. Choose another path.`);
   await mkdir(dirname(path), { recursive: true });
   if (args.append) {
     const turns = await context.shared(appendTurns);
@@ -100,7 +104,7 @@ export async function listFiles(
   if (!statSync(cwd, { throwIfNoEntry: false })?.isDirectory())
     throw new StepError('not_found', `There is no folder ${cwd}. A relative path starts at the project folder.`);
   if (/(^|[/{,(|])\.\.|^\/|^\w:/.test(args.glob))
-    throw refuse('unsafe_path', `The glob "${args.glob}" leads out of the folder. Change "dir" instead.`);
+    throw permanentError('unsafe_path', `The glob "${args.glob}" leads out of the folder. Change "dir" instead.`);
   const names = await glob(args.glob, {
     cwd,
     followSymbolicLinks: false,

@@ -7,6 +7,7 @@ import {
   brief,
   codeOf,
   type Infer,
+  invalidArguments,
   type Json,
   LIMITS,
   mapValues,
@@ -34,12 +35,10 @@ const SILENCE_MS = 300_000;
 /** The only headers that follow a redirect to another origin. Any other may be a credential. */
 const PUBLIC_HEADERS = ['accept', 'accept-language', 'accept-encoding', 'content-type', 'user-agent'];
 
-const invalid = (message: string): StepError => new StepError('invalid_arguments', message, { permanent: true });
-
 function webUrl(text: string, base?: URL): URL {
   const url = URL.canParse(text, base?.href) ? new URL(text, base) : undefined;
   if (url?.protocol === 'http:' || url?.protocol === 'https:') return url;
-  throw invalid(`${JSON.stringify(text)} is no URL that starts with http:// or https://.`);
+  throw invalidArguments(`${JSON.stringify(text)} is no URL that starts with http:// or https://.`);
 }
 
 function parameters(values: NonNullable<Arguments['query']>): string {
@@ -54,7 +53,7 @@ function firstHop({ url: text, query, json, form, body: raw, method, headers: gi
   const url = webUrl(text);
   if (query) url.search = [url.search.slice(1), parameters(query)].filter(Boolean).join('&');
   if ([json, form, raw].filter((one) => one !== undefined).length > 1)
-    throw invalid('Give only one of "json", "form" and "body".');
+    throw invalidArguments('Give only one of "json", "form" and "body".');
   const body = json !== undefined ? JSON.stringify(json) : form ? parameters(form) : raw;
   const type =
     json !== undefined ? 'application/json' : form ? 'application/x-www-form-urlencoded' : 'text/plain; charset=utf-8';
@@ -68,7 +67,7 @@ function firstHop({ url: text, query, json, form, body: raw, method, headers: gi
     try {
       validateHeaderValue(name, String(value));
     } catch {
-      throw invalid(`The header ${name} holds a line break or a character that a header cannot carry.`);
+      throw invalidArguments(`The header ${name} holds a line break or a character that a header cannot carry.`);
     }
     headers[name.toLowerCase()] = String(value);
   }

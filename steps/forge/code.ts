@@ -1,9 +1,9 @@
 // The steps that read a repository's code. Each settles on one commit first, and says which.
-import { brief, type StepContext, StepError } from '../../engine/contract/index.ts';
+import { brief, invalidArguments, type StepContext, StepError } from '../../engine/contract/index.ts';
 import { fileUrl } from './address.ts';
 import { type Connection, connectRepo } from './connect.ts';
 import { contentOf } from './content.ts';
-import { hasStatus, invalid, unless } from './errors.ts';
+import { hasStatus, unless } from './errors.ts';
 import { take } from './lists.ts';
 
 /** Up to this many files are weighed against each other, so that a small `limit` still shows the top of the tree. */
@@ -25,7 +25,7 @@ const pinned = async (connection: Connection, ref: string): Promise<string> =>
 
 function repoPath(given: string): string {
   const parts = given.split('/').filter((part) => part !== '' && part !== '.');
-  if (parts.includes('..')) throw invalid(`The path ${brief(given, 200)} must stay inside the repository.`);
+  if (parts.includes('..')) throw invalidArguments(`The path ${brief(given, 200)} must stay inside the repository.`);
   return parts.join('/');
 }
 

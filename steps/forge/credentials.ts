@@ -1,5 +1,5 @@
 import type { ProjectContext } from '../../engine/contract/index.ts';
-import { invalid } from './errors.ts';
+import { invalidArguments } from '../../engine/contract/index.ts';
 import { type Forge, hostOf, isPublic } from './forges.ts';
 
 export interface Credential {
@@ -63,7 +63,7 @@ export async function credentialFor(
   const token = found.token.trim();
   context.addSecret(`${forge.type.toUpperCase()}_TOKEN`, token);
   if (!/^[!-~]+$/.test(token))
-    throw invalid(
+    throw invalidArguments(
       `The token for ${hostOf(forge)}, from ${found.source}, holds a space or a character that no token has.`,
     );
   return { ...found, token };

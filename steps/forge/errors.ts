@@ -23,5 +23,3 @@ export function unless<T>(statuses: number[], asking: Promise<T>): Promise<T | u
     throw error;
   });
 }
-
-export const invalid = (message: string): StepError => new StepError('invalid_arguments', message, { permanent: true });

@@ -1,6 +1,6 @@
 import type { Infer, ProjectContext } from '../../engine/contract/index.ts';
+import { invalidArguments } from '../../engine/contract/index.ts';
 import { type FORGE_TYPES, forgesSection } from './config.ts';
-import { invalid } from './errors.ts';
 
 export type ForgeType = (typeof FORGE_TYPES)[number];
 type Entry = Infer<typeof forgesSection.schema>[number];
@@ -23,7 +23,7 @@ const API_PATHS = { github: '/api/v3', gitlab: '/api/v4', gitea: '/api/v1' };
 function completed(entry: Entry, isConfigured: boolean): Forge {
   const given = entry.url ?? PUBLIC_URLS[entry.type] ?? '';
   if (!URL.canParse(given))
-    throw invalid(
+    throw invalidArguments(
       `The ${entry.type} entry under "forges" in tidegate.yml needs a url, such as https://git.example.com.`,
     );
   const url = new URL(given).href

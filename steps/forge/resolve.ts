@@ -1,8 +1,8 @@
 // Turns what people type into a repository, an issue or a pull request on a known forge.
+
 import { existsSync } from 'node:fs';
-import { brief, type ProjectContext, repos, StepError } from '../../engine/contract/index.ts';
+import { brief, invalidArguments, type ProjectContext, repos, StepError } from '../../engine/contract/index.ts';
 import { asUrl, isRepoName, type Kind, locate, type Repo, type Target } from './address.ts';
-import { invalid } from './errors.ts';
 import { type Forge, forgesOf, hostOf, sameName } from './forges.ts';
 
 const LONGEST_URL = 4096;
@@ -21,7 +21,9 @@ function onKnownForge(url: URL, forges: readonly Forge[]): Repo | Target {
   const found = locate(url, forges);
   if (found) return found;
   if (forges.some((forge) => hostOf(forge) === url.host))
-    throw invalid(`${url.origin}${url.pathname} is not the address of a repository, an issue or a pull request.`);
+    throw invalidArguments(
+      `${url.origin}${url.pathname} is not the address of a repository, an issue or a pull request.`,
+    );
   const message = `${url.host} is not a known forge. Add it under "forges" in tidegate.yml. Known: ${forges.map(hostOf).join(', ')}.`;
   throw new StepError('unknown_forge', message, { permanent: true });
 }
@@ -62,14 +64,14 @@ async function find(text: string, context: ProjectContext): Promise<Repo | Targe
 /** A URL of the repository or of anything in it, a git remote, or `owner/name`. */
 export async function resolveRepo(given: string, context: ProjectContext): Promise<Repo> {
   const found = await find(cleaned(given).replace(/^([\w./+-]+)[#!]\d+$/, '$1'), context);
-  if (!found) throw invalid(`${brief(given, 200)} is no repository. Give its URL, or owner/name.`);
+  if (!found) throw invalidArguments(`${brief(given, 200)} is no repository. Give its URL, or owner/name.`);
   return { forge: found.forge, name: configuredName(found.name, context) };
 }
 
 async function projectRepo(number: string, context: ProjectContext): Promise<Repo> {
   const origin = await originOf(context.projectDir, context);
   if (origin) return onKnownForge(origin, forgesOf(context));
-  throw invalid(
+  throw invalidArguments(
     `A number alone means the origin of the project's git checkout, and ${context.projectDir} has none on a forge. Give a URL, or owner/repo#${number}.`,
   );
 }
@@ -82,8 +84,10 @@ export async function resolveTarget(given: string | number, context: ProjectCont
   const found = repo && number ? { ...repo, kind: sign === '!' ? 'pr' : (kind ?? 'issue'), number: +number } : repo;
   const noun = NOUNS[kind ?? 'any'];
   if (!found || !('number' in found) || found.number === 0)
-    throw invalid(`${brief(given, 200)} names no ${noun}. Give its URL, owner/repo#12, or its number.`);
+    throw invalidArguments(`${brief(given, 200)} names no ${noun}. Give its URL, owner/repo#12, or its number.`);
   if (kind && found.kind !== kind)
-    throw invalid(`${text} names ${found.kind === 'pr' ? 'a pull request' : 'an issue'}. Give the ${noun} instead.`);
+    throw invalidArguments(
+      `${text} names ${found.kind === 'pr' ? 'a pull request' : 'an issue'}. Give the ${noun} instead.`,
+    );
   return { ...found, name: configuredName(found.name, context) };
 }

@@ -1,7 +1,6 @@
 import { setTimeout as delay } from 'node:timers/promises';
-import { brief, formatDuration, type Infer, type StepContext } from '../../engine/contract/index.ts';
+import { brief, formatDuration, type Infer, invalidArguments, type StepContext } from '../../engine/contract/index.ts';
 import { type Connection, connect } from './connect.ts';
-import { invalid } from './errors.ts';
 import { type Forge, forgesOf, hostOf } from './forges.ts';
 import type { searchInput } from './read-steps.ts';
 import type { RepoRecord } from './records.ts';
@@ -32,7 +31,7 @@ function chosenForge(wanted: string, context: StepContext): Forge {
   const forges = forgesOf(context);
   const forge = forges.find((one) => [one.type, one.url, hostOf(one)].includes(wanted.replace(/\/+$/, '')));
   if (forge) return forge;
-  throw invalid(`${brief(wanted)} is not a known forge. Add it under "forges" in tidegate.yml.`);
+  throw invalidArguments(`${brief(wanted)} is not a known forge. Add it under "forges" in tidegate.yml.`);
 }
 
 function queryFor(forge: Forge, { query, qualifiers }: Arguments): string {
@@ -42,11 +41,11 @@ function queryFor(forge: Forge, { query, qualifiers }: Arguments): string {
   });
   const whole = [query, ...added].join(' ').replace(/\s+/g, ' ').trim();
   const words = whole.replace(QUALIFIER, '').trim();
-  if (whole === '') throw invalid('The query is empty.');
+  if (whole === '') throw invalidArguments('The query is empty.');
   if (forge.type !== 'github' && words !== whole)
-    throw invalid(`Qualifiers are GitHub's, and ${hostOf(forge)} takes only words.`);
+    throw invalidArguments(`Qualifiers are GitHub's, and ${hostOf(forge)} takes only words.`);
   if (words.length > 256 || (words.match(/\b(AND|OR|NOT)\b/g) ?? []).length > 5)
-    throw invalid(
+    throw invalidArguments(
       'A search takes at most 256 characters besides its qualifiers, and five of AND, OR and NOT. Shorten the query.',
     );
   return whole;

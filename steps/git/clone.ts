@@ -2,9 +2,10 @@ import { existsSync } from 'node:fs';
 import { mkdir, rm } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import type { Infer, StepContext } from '../../engine/contract/index.ts';
+import { permanentError } from '../../engine/contract/index.ts';
 import { identityOf, type Reach, reachGiven, withoutLogin } from './remote.ts';
 import { fetchCommit, isVacant, originOf, pinnedGit, type Repository, withRemote } from './repository.ts';
-import { checkBranchName, findCommit, type Git, gitWith, refuse } from './run.ts';
+import { checkBranchName, findCommit, type Git, gitWith } from './run.ts';
 import type * as schemas from './schemas.ts';
 
 type Arguments = Infer<typeof schemas.cloneInput>;
@@ -23,7 +24,7 @@ async function prepare(dir: string, url: string, context: StepContext): Promise<
     await repository.git.run(['remote', 'add', '--', 'origin', url]);
   } else if (origin === undefined || identityOf(origin, context) !== identityOf(url, context)) {
     const holds = origin ? `a clone of ${withoutLogin(origin)}` : 'other files';
-    throw refuse('not_empty', `${dir} holds ${holds}. Choose another folder for ${url}.`);
+    throw permanentError('not_empty', `${dir} holds ${holds}. Choose another folder for ${url}.`);
   }
   return repository;
 }
@@ -39,8 +40,8 @@ async function remoteRef(git: Git, url: string, ref: string | undefined): Promis
   );
   if (found) return (found === 'HEAD' && /^ref: (\S+)\tHEAD$/m.exec(listed)?.[1]) || found;
   throw ref === undefined
-    ? refuse('empty_repository', `${url} has no commit on its default branch.`)
-    : refuse('not_found', `${url} has no branch or tag ${JSON.stringify(ref)}.`);
+    ? permanentError('empty_repository', `${url} has no commit on its default branch.`)
+    : permanentError('not_found', `${url} has no branch or tag ${JSON.stringify(ref)}.`);
 }
 
 /** Git itself refuses to overwrite an edited file. This refuses to leave a commit behind. */
@@ -51,7 +52,10 @@ async function moveTo({ dir, git }: Repository, branch: string, commit: string):
   const local = await findCommit(git, mine);
   const others = ['--remotes', '--glob=refs/tidegate/*', ...(branch ? [] : ['--branches'])];
   if (local && (await git.run(['rev-list', '--max-count=1', local, '--not', commit, ...others])))
-    throw refuse('diverged', `${dir} has commits that are not on the remote. Push them, or choose another folder.`);
+    throw permanentError(
+      'diverged',
+      `${dir} has commits that are not on the remote. Push them, or choose another folder.`,
+    );
   await git.run(['checkout', '--quiet', '--no-overwrite-ignore', ...(branch ? ['-B', branch] : ['--detach']), commit]);
   await git.run(['update-ref', fetched, commit]);
 }

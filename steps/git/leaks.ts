@@ -1,8 +1,7 @@
-import { megabytes, type StepContext } from '../../engine/contract/index.ts';
+import { megabytes, permanentError, type StepContext } from '../../engine/contract/index.ts';
 import { describeHits, type Hit, redactCredentials } from '../scan/api.ts';
 import { ADDITIONS, addedLines, credentialsAmong, PLAIN } from './patch.ts';
 import type { Repository } from './repository.ts';
-import { refuse } from './run.ts';
 
 const HISTORY = [
   'log',
@@ -35,7 +34,7 @@ async function* partsOf(history: AsyncIterable<string>): AsyncGenerator<string> 
     part = (next.length > 0 ? '' : part) + last.slice(0, last.length - unread.length);
     yield* parts.slice(0, -1);
     if (part.length > PART_BYTES)
-      throw refuse(
+      throw permanentError(
         'too_large',
         `A new commit changes more than ${megabytes(PART_BYTES)} of ${pathIn(part.slice(0, part.indexOf('\n')))}, which is too much to scan for credentials. To push it unscanned, give "scan: false".`,
       );
@@ -58,7 +57,7 @@ export async function refuseCredentials(
         hits.push({ ...hit, path: `${commit}:${await redactCredentials(pathIn(added.header), context)}` });
   }
   if (hits.length > 0)
-    throw refuse(
+    throw permanentError(
       'credential',
       `Nothing was pushed, because a new commit adds a credential: ${describeHits(hits)}. Take each out of the commit that is named before its path. If they are only samples, give "scan: false".`,
     );

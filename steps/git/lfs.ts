@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
+import { permanentError } from '../../engine/contract/index.ts';
 import { gitPath, type Repository } from './repository.ts';
-import { refuse } from './run.ts';
 
 const NEW_POINTER = /^\+\+\+ (.*)\n(?:(?!diff ).*\n)*?\+oid sha256:([0-9a-f]{64})$/gm;
 const PLAIN_PATCH = ['--patch', '--text', '--no-prefix', '--no-color', '--no-textconv', '--no-ext-diff', '--format='];
@@ -13,7 +13,7 @@ export async function refuseLfsContent(repository: Repository, commits: readonly
   const patch = await repository.git.run(['log', ...PLAIN_PATCH, '-G^oid sha256:', ...commits]);
   for (const [, path = '', oid = ''] of patch.matchAll(NEW_POINTER))
     if (existsSync(join(store, oid.slice(0, 2), oid.slice(2, 4), oid)))
-      throw refuse(
+      throw permanentError(
         'lfs_content',
         `${path.trim()} is kept in Git LFS, whose content git.push does not upload. Run "git push" in ${repository.dir}.`,
       );

@@ -1,8 +1,8 @@
 import { resolve } from 'node:path';
-import { codeOf, type StepContext } from '../../engine/contract/index.ts';
+import { codeOf, permanentError, type StepContext } from '../../engine/contract/index.ts';
 import { guardHost, portOf } from '../../engine/contract/network.ts';
 import { gitCredential, locateRemote, resolveRemote } from '../forge/api.ts';
-import { type GitOptions, refuse } from './run.ts';
+import type { GitOptions } from './run.ts';
 
 /** A remote as git may be told of it: the URL holds no credential, and the settings go through the environment. */
 export interface Reach {
@@ -71,7 +71,7 @@ export async function reachGiven(argument: string, given: string, context: StepC
   const url = webUrl(text);
   if (!url) {
     const message = `"${argument}" comes from outside data, so it must be on a known forge or start with https://. Write any other remote into the workflow or the config.`;
-    throw refuse('blocked_host', message);
+    throw permanentError('blocked_host', message);
   }
   await guardHost(url.hostname, portOf(url), context);
   const found = await reach(text, context);

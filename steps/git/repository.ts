@@ -3,9 +3,9 @@ import { copyFile, mkdtemp, readFile, rm } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import writeAtomically from 'write-file-atomic';
 import { sha256 } from '../../engine/contract/hash.ts';
-import { isObject, type Memo, type StepContext } from '../../engine/contract/index.ts';
+import { isObject, type Memo, permanentError, type StepContext } from '../../engine/contract/index.ts';
 import type { Reach } from './remote.ts';
-import { findCommit, type Git, gitWith, refuse } from './run.ts';
+import { findCommit, type Git, gitWith } from './run.ts';
 
 export interface Repository {
   dir: string;
@@ -27,11 +27,14 @@ export async function openRepository(given: string, context: StepContext): Promi
   const dir = resolve(context.projectDir, given);
   const made = worktreeMemo(dir, context).get();
   if (!existsSync(dir))
-    throw refuse('not_found', `The folder ${dir} does not exist. A relative path starts at the project folder.`);
+    throw permanentError(
+      'not_found',
+      `The folder ${dir} does not exist. A relative path starts at the project folder.`,
+    );
   if (!isObject(made) || typeof made.config !== 'string') return { dir, git: gitWith({ cwd: dir }, context) };
   const gitDir = join(dir, '.git');
   if (!lstatSync(gitDir, { throwIfNoEntry: false })?.isDirectory() || existsSync(join(gitDir, 'commondir')))
-    throw refuse('not_a_repository', `The .git folder in ${dir} was removed or replaced. Start a new run.`);
+    throw permanentError('not_a_repository', `The .git folder in ${dir} was removed or replaced. Start a new run.`);
   const file = join(gitDir, 'config');
   if ((await readFile(file, 'utf8').catch(() => '')) !== made.config) {
     await rm(file, { force: true });
@@ -57,7 +60,7 @@ export async function outerConfig(git: Git): Promise<string> {
 async function requireSameOuterConfig({ dir, git }: Repository, context: StepContext): Promise<void> {
   const made = worktreeMemo(dir, context).get();
   if (!isObject(made) || made.outer === (await outerConfig(git))) return;
-  throw refuse(
+  throw permanentError(
     'config_changed',
     'A network or login setting in your global git config has changed since this worktree was made, so no credential was used. Check that the change is yours with "git config --list --show-origin", and start a new run.',
   );
@@ -66,7 +69,7 @@ async function requireSameOuterConfig({ dir, git }: Repository, context: StepCon
 /** Guards the steps that throw work away. */
 export function requireWorktree(what: string, dir: string, context: StepContext): void {
   if (worktreeMemo(dir, context).get() === undefined)
-    throw refuse(
+    throw permanentError(
       'not_a_worktree',
       `${what} works only in a folder that git.worktree made in this run, and ${dir} is none.`,
     );

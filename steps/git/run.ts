@@ -1,7 +1,14 @@
 import { once } from 'node:events';
 import { devNull } from 'node:os';
 import { addAbortSignal } from 'node:stream';
-import { type ExecResult, LIMITS, megabytes, type ProjectContext, StepError } from '../../engine/contract/index.ts';
+import {
+  type ExecResult,
+  LIMITS,
+  megabytes,
+  type ProjectContext,
+  permanentError,
+  StepError,
+} from '../../engine/contract/index.ts';
 
 type Variables = Readonly<Record<string, string | undefined>>;
 
@@ -39,8 +46,6 @@ const ENVIRONMENT: Variables = {
   // With replacements, a diff could show something other than what a push sends.
   GIT_NO_REPLACE_OBJECTS: '1',
 };
-
-export const refuse = (code: string, message: string): StepError => new StepError(code, message, { permanent: true });
 
 /** The real git, in one folder with one set of settings. */
 export interface Git {
@@ -94,7 +99,7 @@ export function gitWith(base: GitOptions, context: ProjectContext): Git {
     context.exec(['git', ...args], { ...launch(more), stdin: more?.stdin, quiet: true });
   const textOf = ({ stdout, overflowed }: ExecResult): string => {
     if (overflowed.includes('stdout'))
-      throw refuse(
+      throw permanentError(
         'too_large',
         `git printed more than the limit of ${megabytes(LIMITS.outputBytes)}. Ask for less at once.`,
       );
@@ -136,12 +141,12 @@ export const findCommit = (git: Git, name: string): Promise<string | undefined> 
 export async function commitOf(git: Git, name: string): Promise<string> {
   const commit = await findCommit(git, name);
   if (commit) return commit;
-  throw refuse('not_found', `There is no commit, branch or tag ${JSON.stringify(name)} in this repository.`);
+  throw permanentError('not_found', `There is no commit, branch or tag ${JSON.stringify(name)} in this repository.`);
 }
 
 export async function checkBranchName(git: Git, name: string): Promise<void> {
   if (!/^(-|HEAD$)/.test(name) && (await git.maybe(['check-ref-format', `refs/heads/${name}`])) !== undefined) return;
-  throw refuse('invalid_arguments', `${JSON.stringify(name)} cannot be the name of a branch.`);
+  throw permanentError('invalid_arguments', `${JSON.stringify(name)} cannot be the name of a branch.`);
 }
 
 export const branchOf = (git: Git): Promise<string | undefined> =>

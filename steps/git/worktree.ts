@@ -1,6 +1,6 @@
 import { readFile, rm } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
-import { type Infer, isObject, type StepContext } from '../../engine/contract/index.ts';
+import { type Infer, isObject, permanentError, type StepContext } from '../../engine/contract/index.ts';
 import { resolveRemote } from '../forge/api.ts';
 import { identityOf, type Reach, reach, withoutLogin } from './remote.ts';
 import {
@@ -14,7 +14,7 @@ import {
   requireWorktree,
   worktreeMemo,
 } from './repository.ts';
-import { branchOf, checkBranchName, commitOf, findCommit, type Git, gitWith, identity, refuse } from './run.ts';
+import { branchOf, checkBranchName, commitOf, findCommit, type Git, gitWith, identity } from './run.ts';
 import type * as schemas from './schemas.ts';
 
 type Arguments = Infer<typeof schemas.worktreeInput>;
@@ -24,10 +24,10 @@ const remove = (dir: string): Promise<void> => rm(dir, { recursive: true, force:
 
 async function originFor(checkout: Repository, expected: string | undefined, context: StepContext): Promise<string> {
   const origin = await originOf(checkout);
-  if (!origin) throw refuse('wrong_remote', `${checkout.dir} is no git checkout with a remote named origin.`);
+  if (!origin) throw permanentError('wrong_remote', `${checkout.dir} is no git checkout with a remote named origin.`);
   const wanted = expected === undefined ? undefined : (await resolveRemote(expected, context)).url;
   if (wanted && identityOf(wanted, context) !== identityOf(origin, context))
-    throw refuse(
+    throw permanentError(
       'wrong_remote',
       `The origin of ${checkout.dir} is ${withoutLogin(origin)}, and this work is for ${wanted}.`,
     );
@@ -66,14 +66,14 @@ export async function worktree(args: Arguments, context: StepContext): Promise<M
   if (isObject(earlier) && !isVacant(dir)) return earlier as Made;
   if (earlier === 'started') await remove(dir);
   if (!isVacant(dir))
-    throw refuse('not_empty', `${dir} is not empty. Remove it, or leave "dir" out to get a new folder.`);
+    throw permanentError('not_empty', `${dir} is not empty. Remove it, or leave "dir" out to get a new folder.`);
   await context.memo.set('started');
   await cloneBeside(checkout, remote, dir, context);
   const git = pinnedGit(dir, context);
   const base = args.base || (await branchOf(git)) || 'HEAD';
   const baseCommit = await findCommit(git, `refs/remotes/origin/${base}`);
   if (!baseCommit)
-    throw refuse('not_found', `${remote.url} has no branch ${JSON.stringify(base)} with a commit on it.`);
+    throw permanentError('not_found', `${remote.url} has no branch ${JSON.stringify(base)} with a commit on it.`);
   const existed = await startBranch(git, args.branch, baseCommit, context);
   await worktreeMemo(dir, context).set({
     config: await readFile(join(dir, '.git', 'config'), 'utf8'),

@@ -1,11 +1,11 @@
-import { type Infer, type StepContext, StepError } from '../../engine/contract/index.ts';
+import { type Infer, permanentError, type StepContext, StepError } from '../../engine/contract/index.ts';
 import { noteOwnPush } from '../forge/api.ts';
 import { refuseCredentials } from './leaks.ts';
 import { refuseLfsContent } from './lfs.ts';
 import { unpushed } from './patch.ts';
 import { type Reach, reach, reachGiven } from './remote.ts';
 import { fetchCommit, openRepository, originOf, type Repository, requireWorktree, withRemote } from './repository.ts';
-import { branchOf, checkBranchName, commitOf, findCommit, gitFailure, identity, refuse } from './run.ts';
+import { branchOf, checkBranchName, commitOf, findCommit, gitFailure, identity } from './run.ts';
 import type * as schemas from './schemas.ts';
 
 export async function commit(
@@ -22,7 +22,7 @@ export async function commit(
   if (args.parent !== undefined) await git.run(['reset', '--quiet', before, '--']);
   // Adding everything would commit the conflict markers as if they were the answer.
   if (await git.run(['ls-files', '--unmerged']))
-    throw refuse('conflict', `${dir} has unresolved conflicts. Resolve them, or abort the merge.`);
+    throw permanentError('conflict', `${dir} has unresolved conflicts. Resolve them, or abort the merge.`);
   await git.run(['add', '--all', '--', ...args.paths]);
   if (
     (await git.maybe(['diff', '--cached', '--quiet', '--no-ext-diff', '--no-textconv', '--', ...args.paths])) ===
@@ -39,7 +39,7 @@ async function remoteFor(repository: Repository, given: string, context: StepCon
   if (/[/:\\]/.test(given)) return reachGiven('remote', given, context);
   const url = await originOf(repository, given);
   if (url) return reach(url, context);
-  throw refuse('not_found', `${repository.dir} has no remote named ${JSON.stringify(given)}.`);
+  throw permanentError('not_found', `${repository.dir} has no remote named ${JSON.stringify(given)}.`);
 }
 
 export async function push(
@@ -49,7 +49,8 @@ export async function push(
   const repository = await openRepository(args.dir, context);
   const commit = await commitOf(repository.git, args.commit);
   const branch = args.branch ?? (await branchOf(repository.git));
-  if (branch === undefined) throw refuse('invalid_arguments', `${repository.dir} is on no branch. Give "branch".`);
+  if (branch === undefined)
+    throw permanentError('invalid_arguments', `${repository.dir} is on no branch. Give "branch".`);
   await checkBranchName(repository.git, branch);
   const remote = await remoteFor(repository, args.remote, context);
   const ref = `refs/heads/${branch}`;

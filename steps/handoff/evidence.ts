@@ -1,14 +1,12 @@
 import { existsSync, realpathSync } from 'node:fs';
 import { posix } from 'node:path';
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import { type Infer, repos, type StepContext, StepError } from '../../engine/contract/index.ts';
+import { type Infer, permanentError, repos, type StepContext } from '../../engine/contract/index.ts';
 import type { Excerpt, Packet } from './contracts.ts';
 import { git, matcherOf, projectFiles, readSource, tidyPath } from './project-files.ts';
 import { joined, passagesOf, rank, termsOf } from './ranking.ts';
 import { approximateTokens, renderExcerpt } from './request.ts';
 import type { evidenceInput, evidenceOutput } from './schemas.ts';
-
-const refuse = (code: string, message: string): StepError => new StepError(code, message, { permanent: true });
 
 async function repositoryOf(context: StepContext): Promise<Packet['repository']> {
   const [branch, commit, status] = await Promise.all([
@@ -30,7 +28,10 @@ function chosenFiles(all: readonly string[], globs: readonly string[]): string[]
     const matches = matcherOf([pattern, `${pattern}/**`]);
     const files = all.filter((file) => file === pattern || matches(file));
     if (files.length > 0) return files;
-    throw refuse('not_found', `No file of the project matches "${pattern}". Ignored and excluded files do not count.`);
+    throw permanentError(
+      'not_found',
+      `No file of the project matches "${pattern}". Ignored and excluded files do not count.`,
+    );
   });
 }
 
@@ -74,7 +75,7 @@ export async function gather(
   const wanted = related.length > 0 ? related : passages.filter(({ first_line }) => first_line === 1);
   const taken = within(args.max_tokens, wanted);
   if (taken.length === 0)
-    throw refuse(
+    throw permanentError(
       'no_evidence',
       `The project has no text file, or none that fits in ${args.max_tokens} tokens. Excluded files and those that git ignores do not count.`,
     );

@@ -1,5 +1,4 @@
-import { isObject, type Json, type Schema } from '../../engine/contract/index.ts';
-import { fenced } from '../web-ai/api.ts';
+import { fenced, isObject, type Json, type Schema } from '../../engine/contract/index.ts';
 import { type Excerpt, PACKET, type Packet, RESULT } from './contracts.ts';
 
 /** A CJK character is about one token, and four of any other are. */

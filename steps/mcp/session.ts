@@ -4,13 +4,17 @@ import { StreamableHTTPError } from '@modelcontextprotocol/sdk/client/streamable
 import { OAuthError } from '@modelcontextprotocol/sdk/server/auth/errors.js';
 import type { RequestOptions } from '@modelcontextprotocol/sdk/shared/protocol.js';
 import { ErrorCode, McpError } from '@modelcontextprotocol/sdk/types.js';
-import { messageOf, parseDuration, type StepContext, StepError, suggest } from '../../engine/contract/index.ts';
+import {
+  messageOf,
+  parseDuration,
+  type StepContext,
+  StepError,
+  suggest,
+  timerMs,
+} from '../../engine/contract/index.ts';
 import { serversSection } from './config.ts';
 import type { Link, Send, ServerSettings } from './link.ts';
 import { pool } from './pool.ts';
-
-/** Timers overflow past this, and then fire at once. */
-const LONGEST_MS = 2 ** 31 - 1;
 
 function settingsOf(name: string, context: StepContext): Promise<ServerSettings> {
   const servers = context.config(serversSection);
@@ -58,7 +62,7 @@ export async function withServer<Prepared, Result>(
   act: (prepared: Prepared, link: Link, send: Send) => Promise<Result> | Result,
 ): Promise<Result> {
   const settings = await settingsOf(name, context);
-  const timeout = Math.min(parseDuration(settings.timeout) ?? LONGEST_MS, LONGEST_MS);
+  const timeout = timerMs(parseDuration(settings.timeout));
   const onprogress: RequestOptions['onprogress'] = ({ progress, total, message }) =>
     context.log(message ?? `progress ${progress}${total === undefined ? '' : ` of ${total}`}`);
   const send: Send = (request) => whileRunning(context, (signal) => request({ signal, timeout, onprogress }));

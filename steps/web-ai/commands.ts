@@ -1,6 +1,11 @@
-import { userInfo } from 'node:os';
 import { createInterface } from 'node:readline/promises';
-import { type FamilyCommand, type ProjectContext, Refusal } from '../../engine/contract/index.ts';
+import {
+  type FamilyCommand,
+  isInsideStep,
+  type ProjectContext,
+  Refusal,
+  userName,
+} from '../../engine/contract/index.ts';
 import { webAiSection } from './config.ts';
 import { consentOf, describeConsent, grantConsent, revokeConsent, statementFor } from './consent.ts';
 import { probeSite, signIn } from './probe.ts';
@@ -22,24 +27,12 @@ async function show(names: string[], isJson: boolean, context: ProjectContext): 
   await print(isJson ? JSON.stringify(rows, null, 2) : lines.join('\n'));
 }
 
-/** Every process that a step starts carries this marker, also under a terminal of its own making. */
-const isInsideRun = (): boolean => Object.keys(process.env).some((name) => name.startsWith('TIDEGATE_STEP_'));
-
 async function saysYes(): Promise<boolean> {
   const terminal = createInterface({ input: process.stdin, output: process.stderr });
   const closed = new Promise<string>((resolve) => terminal.once('close', () => resolve('')));
   const reply = await Promise.race([terminal.question('\nType "yes" to accept: ').catch(() => ''), closed]);
   terminal.close();
   return reply.trim().toLowerCase() === 'yes';
-}
-
-function userName(): string {
-  try {
-    return userInfo().username;
-  } catch {
-    // A container's user may have no name.
-    return 'cli';
-  }
 }
 
 export const consent: FamilyCommand['run'] = async ([name], options, context) => {
@@ -54,7 +47,7 @@ export const consent: FamilyCommand['run'] = async ([name], options, context) =>
     return 0;
   }
   await print(statementFor(site));
-  if (!process.stdin.isTTY || isInsideRun()) {
+  if (!process.stdin.isTTY || isInsideStep()) {
     throw new Refusal(
       'forbidden',
       `\nOnly a person can accept this. Type "tidegate consent ${site.name}" in a terminal, or use the console's settings.`,
@@ -64,7 +57,7 @@ export const consent: FamilyCommand['run'] = async ([name], options, context) =>
     await print('Nothing was recorded.');
     return 1;
   }
-  await grantConsent(site, userName(), context);
+  await grantConsent(site, userName('cli'), context);
   await print(`Recorded. If the site needs a login, go on with: tidegate probe ${site.name} --sign-in`);
   return 0;
 };

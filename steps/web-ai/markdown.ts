@@ -1,6 +1,6 @@
 import Turndown from 'turndown';
+import { fenced } from '../../engine/contract/index.ts';
 import type { PageElement, PageNode } from './dom.ts';
-import { fenced } from './fence.ts';
 
 /** A highlighter may end its lines with `<br>`, which `textContent` leaves out. */
 function linesOf(node: PageNode): string {

@@ -4,7 +4,7 @@ import { secretReference } from '../../expression/runtime/template.ts';
 import { explain, summarize } from '../../schema/explain.ts';
 import { asSchema } from '../../schema/navigate.ts';
 import { atMost } from '../../system/timer.ts';
-import { type Failure, failureOf, StepError } from '../../values/errors.ts';
+import { type Failure, failureOf, permanentError } from '../../values/errors.ts';
 import { isObject, type Json } from '../../values/json.ts';
 import { withoutPasswords } from '../../values/passwords.ts';
 import { admitValues } from '../inputs.ts';
@@ -38,8 +38,6 @@ export class Previewed {
   }
 }
 
-const invalid = (code: string, message: string): StepError => new StepError(code, message, { permanent: true });
-
 export const journaledArgs = (json: string): string => abridgedArgs(json, sha256);
 
 function definitionOf(runtime: Runtime, { source, action }: StepCall): Promise<AnyStep> | AnyStep {
@@ -66,13 +64,13 @@ async function prepareArguments(
   const errors = (await runtime.project.validators.get(step.input))(args);
   if (errors.length > 0) {
     // The message quotes values and may cut one short, so it is made from masked ones.
-    throw invalid(
+    throw permanentError(
       'invalid_arguments',
       summarize(explain(step.input, attempt.secrets.parseMasked(JSON.stringify(args)), errors, step.name)),
     );
   }
   const choice = isObject(args) ? oneOfProblem(step, args) : undefined;
-  if (choice) throw invalid('invalid_arguments', choice);
+  if (choice) throw permanentError('invalid_arguments', choice);
   if (isObject(args)) preparePaths(setting, step, call, args);
   return args;
 }
@@ -150,7 +148,7 @@ export async function performStep(
     }
     const masked = isWrite(effect) ? attempt.secrets.maskedIn(json) : undefined;
     if (masked)
-      throw invalid(
+      throw permanentError(
         'masked_secret',
         `The arguments hold the mask of the secret ${masked}, which would be written in its place. Write ${secretReference(masked, call.passwords?.[masked] !== undefined)} in this step, or keep the text out of it.`,
       );

@@ -2,7 +2,7 @@ import { integer, text } from '../../contract/schema.ts';
 import { answerRun, cancelRun, resumeRun } from '../../run/durable/steering.ts';
 import { isShown, viewOf } from '../../run/durable/view.ts';
 import { type RunRow, STATUSES } from '../../store/runs.ts';
-import { DURATION_EXAMPLES, parseDuration } from '../../values/duration.ts';
+import { DURATION_EXAMPLES, parseDuration, timerMs } from '../../values/duration.ts';
 import { Refusal } from '../../values/errors.ts';
 import { suggest } from '../../values/suggest.ts';
 import { jsonBody } from '../http/body.ts';
@@ -10,8 +10,6 @@ import type { Exchange, Reply, Route } from '../http/route.ts';
 import { paged, wholeParameter } from './paging.ts';
 import { BODIES, listOf, QUERY, shape } from './schemas.ts';
 import { lineView, runDetail, runHeading } from './views.ts';
-
-const LONGEST_WAIT_MS = 2 ** 31 - 1;
 
 export const runOf = ({ service, params }: Exchange): RunRow => service.store.runs.require(params.id ?? '');
 
@@ -31,7 +29,7 @@ async function answer({ service, response }: Exchange, id: string, ms: number): 
   // A dedupe key outlives the run that it names.
   if (ms === 0 || !(engine.executions.has(id) || store.runs.get(id))) return accepted;
   const rested = new Promise<RunRow | undefined>((resolve) => {
-    const timer = ms < LONGEST_WAIT_MS ? setTimeout(resolve, ms, undefined) : undefined;
+    const timer = ms === Infinity ? undefined : setTimeout(resolve, timerMs(ms), undefined);
     const leave = feed.onRest(id, resolve);
     response.once('close', () => {
       clearTimeout(timer);

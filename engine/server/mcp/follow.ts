@@ -3,7 +3,7 @@ import { Follower } from '../../run/durable/follower.ts';
 import { questionsOf } from '../../run/durable/steering.ts';
 import { isShown } from '../../run/durable/view.ts';
 import type { RunRow } from '../../store/runs.ts';
-import { parseDuration } from '../../values/duration.ts';
+import { parseDuration, timerMs } from '../../values/duration.ts';
 import type { Service } from '../service.ts';
 import type { ToolCall } from './tool.ts';
 
@@ -80,7 +80,7 @@ export async function follow(service: Service, id: string, call: ToolCall, ms: n
   };
   const over = new AbortController();
   const end = (): void => over.abort();
-  const timer = setTimeout(end, call.signal.aborted ? 0 : Math.min(ms, 2 ** 31 - 1));
+  const timer = setTimeout(end, call.signal.aborted ? 0 : timerMs(ms));
   const poll = progress && setInterval(look, POLL_MS);
   call.signal.addEventListener('abort', end);
   try {

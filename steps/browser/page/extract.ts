@@ -1,4 +1,4 @@
-import { type JsonObject, type StepContext, StepError } from '../../../engine/contract/index.ts';
+import { invalidArguments, type JsonObject, type StepContext, StepError } from '../../../engine/contract/index.ts';
 import { settleOf } from '../config.ts';
 import { onPage, type PageStep } from '../run/step.ts';
 import type * as steps from '../steps/reading.ts';
@@ -8,7 +8,7 @@ import { PASSWORD_FIELD } from './dom.ts';
 import { plainMatches } from './plain.ts';
 import { type Row, readDrawnRows, type Table, type Wanted } from './rows.ts';
 import { answered, filled } from './settle.ts';
-import { invalid, matchAll, requireTarget } from './target.ts';
+import { matchAll, requireTarget } from './target.ts';
 
 /** Longer than other steps wait, since nobody looks whether the records are the ones that were still to come. */
 const FETCH_MS = 5000;
@@ -23,7 +23,7 @@ function readerOf(step: PageStep, target: Target, wanted: Wanted[]) {
   const request = { fields: wanted, password: PASSWORD_FIELD };
   const explain = async (error: unknown): Promise<never> => {
     if ((await step.tab.read('!Map.prototype.entries || !Set.prototype.entries')) !== true) throw error;
-    throw invalid(
+    throw invalidArguments(
       'This page has its own Map or Set, which breaks a search of this kind. Name the target by a ref or by plain CSS.',
     );
   };
@@ -72,7 +72,7 @@ export function extract(args: Args<typeof steps.extractInput>, context: StepCont
       await filled(step.tab, fetchMs);
       table = await read();
     }
-    if ('problem' in table) throw invalid(table.problem);
+    if ('problem' in table) throw invalidArguments(table.problem);
     const recordOf = (row: Row, index: number): JsonObject =>
       Object.fromEntries(
         fields.map((field, at) => {

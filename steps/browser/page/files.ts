@@ -2,7 +2,7 @@ import { existsSync, realpathSync, renameSync, statSync } from 'node:fs';
 import { mkdir, rm } from 'node:fs/promises';
 import { basename, dirname, isAbsolute, join, parse, relative, resolve, sep } from 'node:path';
 import type { Download } from 'playwright-core';
-import { messageOf, type StepContext, StepError } from '../../../engine/contract/index.ts';
+import { invalidArguments, messageOf, type StepContext, StepError } from '../../../engine/contract/index.ts';
 import { browserSection } from '../config.ts';
 import { onPage, type PageStep } from '../run/step.ts';
 import { isWeb, type Tab, webUrl } from '../session/tab.ts';
@@ -11,7 +11,7 @@ import type { Args, Target } from '../steps/shapes.ts';
 import { isFileType, savingFiles } from './attachments.ts';
 import type { DomElement } from './dom.ts';
 import { clickOn } from './input.ts';
-import { invalid, locate, matchNow, poll, requireTarget, targetOf } from './target.ts';
+import { locate, matchNow, poll, requireTarget, targetOf } from './target.ts';
 
 /** The step's timeout is for a download to start. This is for it to finish. */
 const DOWNLOAD_MS = 60 * 60_000;
@@ -139,7 +139,7 @@ async function start(step: PageStep, target?: Target, url?: string): Promise<Dow
 
 export function download(args: Args<typeof steps.downloadInput>, context: StepContext) {
   const target = targetOf(args);
-  if (target && args.url !== undefined) throw invalid('Give a target or "url", not both.');
+  if (target && args.url !== undefined) throw invalidArguments('Give a target or "url", not both.');
   const url = args.url === undefined ? undefined : webUrl(args.url);
   const chosen = args.path === undefined ? join(context.runDir(), 'downloads') : confine(args.path, context);
   const isFolder = /[\\/]$/.test(args.path ?? '/') || statSync(chosen, { throwIfNoEntry: false })?.isDirectory();

@@ -2,13 +2,13 @@ import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync } from 'node:f
 import { basename, join } from 'node:path';
 import type { Locator } from 'playwright-core';
 import writeAtomically from 'write-file-atomic';
-import { type StepContext, StepError, suggest } from '../../../engine/contract/index.ts';
+import { invalidArguments, type StepContext, StepError, suggest } from '../../../engine/contract/index.ts';
 import { onPage, type PageStep } from '../run/step.ts';
 import type * as steps from '../steps/acting.ts';
 import type { Args, Target } from '../steps/shapes.ts';
 import { type DomElement, PASSWORD_FIELD } from './dom.ts';
 import { choose } from './input.ts';
-import { describe, invalid, locate, matchNow, poll, requireTarget } from './target.ts';
+import { describe, locate, matchNow, poll, requireTarget } from './target.ts';
 
 /** A password or a secret is kept without its value. */
 type Field = Target & { value?: string | number | boolean };
@@ -90,7 +90,7 @@ function setValue(step: PageStep, element: Locator, kind: string, field: Field):
   if (kind === 'select') return choose(step, element, [value]);
   if (kind !== 'toggle') return element.fill(value, step.limits);
   if (!/^(true|false|yes|no|on|off)$/i.test(value))
-    throw invalid(`The box at ${describe(requireTarget(field))} takes true or false.`);
+    throw invalidArguments(`The box at ${describe(requireTarget(field))} takes true or false.`);
   return setBox(step, element, /^(true|yes|on)$/i.test(value));
 }
 
@@ -133,7 +133,9 @@ async function fill(step: PageStep, fields: readonly Field[], submit: boolean) {
   for (const field of fields) if (field.value !== undefined) filled.push(await fillOne(step, field));
   for (const field of fields.filter(({ value }) => value === undefined)) {
     if ((await (await locate(step, field)).inputValue(step.limits)) !== '') continue;
-    throw invalid(`The saved form holds no value for ${describe(field)}, which is secret. Give it under "fields".`);
+    throw invalidArguments(
+      `The saved form holds no value for ${describe(field)}, which is secret. Give it under "fields".`,
+    );
   }
   await step.context.runMemo(LAST_FILLED).set(filled.map(({ kept }) => kept));
   const last = filled.at(-1)?.element;
@@ -144,10 +146,12 @@ async function fill(step: PageStep, fields: readonly Field[], submit: boolean) {
 async function save(context: StepContext, name: string): Promise<void> {
   // Only `fill` writes this memo.
   const fields = context.runMemo(LAST_FILLED).get() as Field[] | undefined;
-  if (!fields) throw invalid('No form has been filled yet. Fill one, then save it.');
+  if (!fields) throw invalidArguments('No form has been filled yet. Fill one, then save it.');
   const loose = fields.find(({ ref }) => ref !== undefined);
   if (loose)
-    throw invalid(`The field ${loose.ref} has no name, id or label to find it by later. Fill it by a selector.`);
+    throw invalidArguments(
+      `The field ${loose.ref} has no name, id or label to find it by later. Fill it by a selector.`,
+    );
   mkdirSync(folderOf(context), { recursive: true, mode: 0o700 });
   await writeAtomically(fileOf(context, name), JSON.stringify(fields), { mode: 0o600 });
 }
@@ -157,18 +161,18 @@ export async function form(
   context: StepContext,
 ) {
   const named = (): string => {
-    if (name === undefined) throw invalid(`To ${action} a form, give its "name".`);
+    if (name === undefined) throw invalidArguments(`To ${action} a form, give its "name".`);
     return name.toLowerCase();
   };
   if (action === 'fill' || action === 'replay') {
     if (action === 'fill' && fields.length === 0)
-      throw invalid('Give the "fields" to fill, or replay a saved form with action: replay.');
+      throw invalidArguments('Give the "fields" to fill, or replay a saved form with action: replay.');
     for (const field of fields) requireTarget(field);
     const all = [...(action === 'replay' ? load(context, named()) : []), ...fields];
     return { forms: [], ...(await onPage(context, { needs: 'page', timeout }, (step) => fill(step, all, submit))) };
   }
   if (action === 'save' && fields.length > 0)
-    throw invalid('Saving keeps the form that was filled last. Fill these fields first.');
+    throw invalidArguments('Saving keeps the form that was filled last. Fill these fields first.');
   if (action === 'save') await save(context, named());
   if (action === 'delete') rmSync(fileOf(context, named()), { force: true });
   const forms = savedNames(context).map((one) => ({

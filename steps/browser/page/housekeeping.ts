@@ -1,4 +1,5 @@
 import type { StepContext } from '../../../engine/contract/index.ts';
+import { invalidArguments } from '../../../engine/contract/index.ts';
 import { drivers, isAlive, profileNames } from '../run/driver.ts';
 import { currentProfile, onPage } from '../run/step.ts';
 import { HIDDEN } from '../session/passwords.ts';
@@ -8,7 +9,6 @@ import { readVisits } from '../session/visits.ts';
 import type * as steps from '../steps/browsing.ts';
 import type { Args } from '../steps/shapes.ts';
 import { listTabs } from './navigation.ts';
-import { invalid } from './target.ts';
 
 export function cookies(
   { action, name, value, show_values, ...args }: Args<typeof steps.cookiesInput>,
@@ -16,11 +16,11 @@ export function cookies(
 ) {
   const given = args.url === undefined ? undefined : webUrl(args.url);
   if (action === 'set' && (name === undefined || value === undefined))
-    throw invalid('To set a cookie, give "name" and "value".');
+    throw invalidArguments('To set a cookie, give "name" and "value".');
   return onPage(context, { needs: given ? 'session' : 'history', despiteDialog: true }, async ({ tab }) => {
     const { session } = tab;
     const url = given ?? tab.page.url();
-    if (!isWeb(url)) throw invalid('The tab shows no site. Give a "url".');
+    if (!isWeb(url)) throw invalidArguments('The tab shows no site. Give a "url".');
     const chosen = async () =>
       (await session.browser.cookies(url)).filter((one) => name === undefined || one.name === name);
     if (action === 'set') {

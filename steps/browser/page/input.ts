@@ -1,11 +1,18 @@
 import type { Locator } from 'playwright-core';
-import { brief, messageOf, parseDuration, type StepContext, StepError } from '../../../engine/contract/index.ts';
+import {
+  brief,
+  invalidArguments,
+  messageOf,
+  parseDuration,
+  type StepContext,
+  StepError,
+} from '../../../engine/contract/index.ts';
 import { onPage, type PageStep } from '../run/step.ts';
 import type * as steps from '../steps/acting.ts';
 import type { Args, Target } from '../steps/shapes.ts';
 import type { DomElement } from './dom.ts';
 import { aimAt, aimAtOnce, fieldAtOnce, quickClick } from './quick.ts';
-import { centreOf, invalid, locate, pointOf, poll, requireTarget, spotOf, targetOf } from './target.ts';
+import { centreOf, locate, pointOf, poll, requireTarget, spotOf, targetOf } from './target.ts';
 
 const OPTIONS_SHOWN = 20;
 
@@ -168,8 +175,8 @@ const SCROLLED = `new Promise((done) => {
 export function mouse(args: Args<typeof steps.mouseInput>, context: StepContext) {
   const { action, button, dx = 0, dy = 0 } = args;
   const target = targetOf(args);
-  if (action === 'wheel' && dx === 0 && dy === 0) throw invalid('A wheel needs "dx" or "dy".');
-  if (action === 'drag' && !args.to) throw invalid('A drag needs "to".');
+  if (action === 'wheel' && dx === 0 && dy === 0) throw invalidArguments('A wheel needs "dx" or "dy".');
+  if (action === 'drag' && !args.to) throw invalidArguments('A drag needs "to".');
   if (action === 'click' || action === 'drag' || action === 'move') requireTarget(args);
   return onPage(context, { needs: 'page', timeout: args.timeout }, async (step) => {
     const { page } = step.tab;

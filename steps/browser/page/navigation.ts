@@ -1,16 +1,16 @@
-import { messageOf, type StepContext, StepError } from '../../../engine/contract/index.ts';
+import { invalidArguments, messageOf, type StepContext, StepError } from '../../../engine/contract/index.ts';
 import { isAlive } from '../run/driver.ts';
 import { PROBE_MS } from '../run/place.ts';
 import { onPage, type PageStep } from '../run/step.ts';
 import { type Loading, type Tab, webUrl } from '../session/tab.ts';
 import type * as steps from '../steps/browsing.ts';
 import type { Args } from '../steps/shapes.ts';
-import { invalid, poll } from './target.ts';
+import { poll } from './target.ts';
 
 async function load(step: PageStep, tab: Tab, url: string, waitUntil?: Loading['waitUntil']): Promise<void> {
   await tab.open(url, { ...step.limits, ...(waitUntil && { waitUntil }) }).catch((error) => {
     if (!/Download is starting/.test(messageOf(error))) throw error;
-    throw invalid('This URL is a file, not a page. Give it to browser.download.');
+    throw invalidArguments('This URL is a file, not a page. Give it to browser.download.');
   });
   step.lane.from = step.context.path;
   step.lane.loss = undefined;
@@ -40,7 +40,9 @@ export function back(_: unknown, context: StepContext) {
 export function reload({ check }: Args<typeof steps.reloadInput>, context: StepContext) {
   return onPage(context, { needs: 'history' }, async ({ tab, limits }) => {
     if (tab.posted)
-      throw invalid('This page is the answer to a form, and reloading would send that form again. Use browser.open.');
+      throw invalidArguments(
+        'This page is the answer to a form, and reloading would send that form again. Use browser.open.',
+      );
     await tab.reload(limits);
     return statusOf(tab, check);
   });
@@ -66,7 +68,7 @@ async function pickTab(step: PageStep, { action, id, url }: Args<typeof steps.ta
   if (id !== undefined) {
     const tab = all.find(({ number }) => number === id);
     if (tab) return tab;
-    throw invalid(`There is no tab ${id}. The tabs are ${all.map(({ number }) => number).join(', ')}.`);
+    throw invalidArguments(`There is no tab ${id}. The tabs are ${all.map(({ number }) => number).join(', ')}.`);
   }
   if (url === undefined && action === 'close') return step.tab;
   // A popup appears a moment after the click that opens it.
@@ -100,7 +102,7 @@ async function changeTabs(step: PageStep, args: Args<typeof steps.tabsInput>): P
 }
 
 export function tabs(args: Args<typeof steps.tabsInput>, context: StepContext) {
-  if (args.action === 'new' && args.url === undefined) throw invalid('A new tab needs a "url".');
+  if (args.action === 'new' && args.url === undefined) throw invalidArguments('A new tab needs a "url".');
   const needs = args.action === 'new' ? 'tab' : 'history';
   return onPage(context, { needs, timeout: args.timeout, despiteDialog: true }, async (step) => {
     if (args.action !== 'list') await changeTabs(step, args);

@@ -3,7 +3,7 @@ import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import type { Locator } from 'playwright-core';
-import { messageOf, type Point, type StepContext } from '../../../engine/contract/index.ts';
+import { invalidArguments, messageOf, type Point, type StepContext } from '../../../engine/contract/index.ts';
 import { deleteSelected, selectForPruning } from '../../core/api.ts';
 import { browserSection } from '../config.ts';
 import { onPage, type PageStep } from '../run/step.ts';
@@ -11,7 +11,7 @@ import type { Tab } from '../session/tab.ts';
 import { within } from '../session/turns.ts';
 import type * as steps from '../steps/reading.ts';
 import type { Args } from '../steps/shapes.ts';
-import { invalid, locate, scrollOf, targetOf } from './target.ts';
+import { locate, scrollOf, targetOf } from './target.ts';
 
 const EVIDENCE_MS = 10_000;
 const FONTS_MS = 3000;
@@ -92,7 +92,7 @@ async function viewportOf(step: PageStep): Promise<Buffer> {
 
 export function screenshot(args: Shot, context: StepContext) {
   const target = targetOf(args);
-  if (target && args.full) throw invalid('A screenshot is of one element or of the full page, not both.');
+  if (target && args.full) throw invalidArguments('A screenshot is of one element or of the full page, not both.');
   return onPage(context, { needs: 'view', timeout: args.timeout }, async (step) => {
     const element = target && (await locate(step, target));
     const plain = await (element?.screenshot(step.limits) ??

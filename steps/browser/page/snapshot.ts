@@ -1,10 +1,10 @@
 import type { StepContext } from '../../../engine/contract/index.ts';
+import { invalidArguments } from '../../../engine/contract/index.ts';
 import { browserSection } from '../config.ts';
 import { onPage } from '../run/step.ts';
 import type * as steps from '../steps/reading.ts';
 import type { Args } from '../steps/shapes.ts';
 import { type Entry, outlineOf } from './outline.ts';
-import { invalid } from './target.ts';
 
 /** Room in each page for the note of what was left out. */
 const NOTE_CHARS = 200;
@@ -70,7 +70,7 @@ export function snapshot({ find, page, max_chars }: Args<typeof steps.snapshotIn
     const whole = find && shown.length === 0 ? '[Nothing on the page matches "find".]' : shown.map(lineOf).join('\n');
     const pages = whole.length <= most ? [whole] : paginate(whole, most - NOTE_CHARS);
     const text = pages[page - 1];
-    if (text === undefined) throw invalid(`There is no page ${page}: this snapshot has ${pages.length}.`);
+    if (text === undefined) throw invalidArguments(`There is no page ${page}: this snapshot has ${pages.length}.`);
     if (pages.length === 1) return { text, pages: 1, truncated: false };
     const next = page < pages.length ? `Ask for page ${page + 1}, or search` : 'Search';
     const note = `[Page ${page} of ${pages.length}: ${whole.length - text.length} characters are left out. ${next} with "find".]`;

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import escapeRegExp from 'escape-string-regexp';
 import type { Frame, Locator } from 'playwright-core';
-import { messageOf, type Point, StepError } from '../../../engine/contract/index.ts';
+import { invalidArguments, messageOf, type Point, StepError } from '../../../engine/contract/index.ts';
 import type { PageStep } from '../run/step.ts';
 import { causeOf, type Tab } from '../session/tab.ts';
 import { within } from '../session/turns.ts';
@@ -13,21 +13,20 @@ const POLL_MS = 50;
 const FRAME_MS = 2000;
 const WAYS = ['ref', 'role', 'label', 'text', 'selector', 'x'] as const;
 
-export const invalid = (message: string): StepError => new StepError('invalid_arguments', message, { permanent: true });
-
 /** The target among a step's arguments, if they name one. */
 export function targetOf({ ref, role, name, label, text, selector, nth, x, y }: Target): Target | undefined {
   const target = { ref, role, name, label, text, selector, nth, x, y };
   const ways = WAYS.filter((way) => target[way] !== undefined);
-  if (ways.length > 1) throw invalid(`Name the target in one way, not by both "${ways[0]}" and "${ways[1]}".`);
-  if (name !== undefined && role === undefined) throw invalid('"name" needs a "role", such as button or link.');
-  if ((x === undefined) !== (y === undefined)) throw invalid('Coordinates need both "x" and "y".');
+  if (ways.length > 1) throw invalidArguments(`Name the target in one way, not by both "${ways[0]}" and "${ways[1]}".`);
+  if (name !== undefined && role === undefined)
+    throw invalidArguments('"name" needs a "role", such as button or link.');
+  if ((x === undefined) !== (y === undefined)) throw invalidArguments('Coordinates need both "x" and "y".');
   return ways.length > 0 ? target : undefined;
 }
 
 export function requireTarget(args: Target): Target {
   const target = targetOf(args);
-  if (!target) throw invalid('Name the target by ref, role and name, label, text, selector, or x and y.');
+  if (!target) throw invalidArguments('Name the target by ref, role and name, label, text, selector, or x and y.');
   return target;
 }
 
@@ -43,7 +42,7 @@ export const refText = (tab: Tab, frame: number, element: number): string =>
 /** Undefined for a ref of another tab. */
 export function readRef(tab: Tab, ref: string): { frame: Frame; element: number } | undefined {
   const [, number = '1', at = '0', element] = /^(?:t(\d+))?(?:f(\d+))?e(\d+)$/.exec(ref) ?? [];
-  if (!element) throw invalid(`"${ref}" is no ref. Refs look like e12, and come from browser.snapshot.`);
+  if (!element) throw invalidArguments(`"${ref}" is no ref. Refs look like e12, and come from browser.snapshot.`);
   const frame = Number(number) === tab.number ? tab.framed[Number(at)]?.frame : undefined;
   return frame && { frame, element: Number(element) };
 }
@@ -80,7 +79,7 @@ export const bestCandidate = (tab: Tab, target: Target): Locator | undefined =>
 
 function countOf(locator: Locator): Promise<number> {
   return locator.count().catch((error) => {
-    if (/selector|Unknown engine|XPath/i.test(messageOf(error))) throw invalid(causeOf(error));
+    if (/selector|Unknown engine|XPath/i.test(messageOf(error))) throw invalidArguments(causeOf(error));
     // The document was replaced during the search.
     return 0;
   });
@@ -199,7 +198,7 @@ export async function spotOf(step: PageStep, target: Target): Promise<Spot> {
   if (!point) return centreOf(step, await locate(step, target));
   const { width = Infinity, height = Infinity } = step.tab.page.viewportSize() ?? {};
   if (point.x >= width || point.y >= height)
-    throw invalid(
+    throw invalidArguments(
       `The point ${point.x}, ${point.y} is outside the viewport of ${width} by ${height}. Scroll with browser.mouse first.`,
     );
   return { point, scroll: await scrollOf(step.tab) };

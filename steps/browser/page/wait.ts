@@ -1,10 +1,10 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { parseDuration, type StepContext } from '../../../engine/contract/index.ts';
+import { invalidArguments, parseDuration, type StepContext } from '../../../engine/contract/index.ts';
 import { onPage, type PageStep } from '../run/step.ts';
 import type * as steps from '../steps/reading.ts';
 import type { Args, Target } from '../steps/shapes.ts';
 import { arrived } from './settle.ts';
-import { describe, invalid, matchNow, poll, staleRef, targetOf } from './target.ts';
+import { describe, matchNow, poll, staleRef, targetOf } from './target.ts';
 
 /** The URL holds the pattern's parts in order, with anything at each `*`. */
 function fits(url: string, pattern: string): boolean {
@@ -30,10 +30,10 @@ async function forTarget(step: PageStep, target: Target, isWanted: boolean): Pro
 export function wait({ url, time, gone, timeout, ...args }: Args<typeof steps.waitInput>, context: StepContext) {
   const target = targetOf(args);
   if (!target && url === undefined && time === undefined)
-    throw invalid('Say what to wait for: a target, "url" or "time".');
+    throw invalidArguments('Say what to wait for: a target, "url" or "time".');
   const extraMs = parseDuration(time ?? '0ms') ?? 0;
   if (extraMs > 86_400_000)
-    throw invalid('"time" is at most 1d. For a longer wait, use sleep and open the page again.');
+    throw invalidArguments('"time" is at most 1d. For a longer wait, use sleep and open the page again.');
   return onPage(context, { needs: 'page', timeout, extraMs }, async (step) => {
     const { page } = step.tab;
     if (url !== undefined && !(await poll(step, () => fits(page.url(), url) !== gone || undefined)))

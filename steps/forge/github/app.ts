@@ -1,9 +1,9 @@
 import { createAppAuth } from '@octokit/auth-app';
 import type { Octokit } from '@octokit/rest';
 import * as v from 'valibot';
-import { type ProjectContext, StepError } from '../../../engine/contract/index.ts';
+import { invalidArguments, type ProjectContext, StepError } from '../../../engine/contract/index.ts';
 import { read } from '../answers.ts';
-import { invalid, unless } from '../errors.ts';
+import { unless } from '../errors.ts';
 import { type Forge, hostOf } from '../forges.ts';
 import { sharedMap } from '../shared-map.ts';
 import { transport } from '../transport.ts';
@@ -18,7 +18,7 @@ async function asApp(forge: Forge, context: ProjectContext): Promise<Octokit> {
   const { id = '', private_key: privateKey = '' } = (await context.reveal(forge.app)) ?? {};
   const sign = async () => createAppAuth({ appId: String(id), privateKey })({ type: 'app' });
   const { token } = await sign().catch(() => {
-    throw invalid(
+    throw invalidArguments(
       `The App for ${hostOf(forge)} needs an id, and as private_key the whole text of its .pem file. In .env, put that text in double quotes.`,
     );
   });

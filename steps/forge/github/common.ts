@@ -1,9 +1,11 @@
 // The parts of the client in which Gitea does as GitHub does.
+
 import * as v from 'valibot';
+import { invalidArguments } from '../../../engine/contract/index.ts';
 import { encodePath, targetUrl } from '../address.ts';
 import { count, many, read, time, words } from '../answers.ts';
 import type { Client, Filter, Note, Permission, TreeFile } from '../client.ts';
-import { invalid, unless } from '../errors.ts';
+import { unless } from '../errors.ts';
 import { sameName } from '../forges.ts';
 import { all } from '../lists.ts';
 import type { Rest } from './rest.ts';
@@ -82,7 +84,7 @@ export function commonTracker(
     async issue(number) {
       const raw = await rest.get(issueShape, `/issues/${number}`);
       if (raw.pull_request)
-        throw invalid(`${targetUrl({ ...rest.repo, kind: 'pr', number })} is a pull request, not an issue.`);
+        throw invalidArguments(`${targetUrl({ ...rest.repo, kind: 'pr', number })} is a pull request, not an issue.`);
       return issueFrom(rest.repo, raw);
     },
     pr: async (number) => prFrom(rest.repo, await rest.get(prShape, `/pulls/${number}`)),

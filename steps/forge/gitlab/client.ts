@@ -1,8 +1,9 @@
 import * as v from 'valibot';
+import { invalidArguments } from '../../../engine/contract/index.ts';
 import type { Kind, Repo } from '../address.ts';
 import { count, many, read, time, words, yes } from '../answers.ts';
 import type { Client, CodeClient, FileChange, Filter, PullClient, TrackerClient } from '../client.ts';
-import { ForgeError, invalid, unless } from '../errors.ts';
+import { ForgeError, unless } from '../errors.ts';
 import { sameName } from '../forges.ts';
 import { all, filesUpTo, readmeAmong } from '../lists.ts';
 import type { Send } from '../transport.ts';
@@ -118,7 +119,8 @@ function tracker(repo: Repo, api: Gitbeaker): TrackerClient {
       );
     },
     async relabel(kind, number, add, remove) {
-      if (add.some((label) => label.includes(','))) throw invalid('On GitLab the name of a label cannot hold a comma.');
+      if (add.some((label) => label.includes(',')))
+        throw invalidArguments('On GitLab the name of a label cannot hold a comma.');
       await api[kind].edit(name, number, {
         addLabels: add.join() || undefined,
         removeLabels: remove.join() || undefined,
