@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { CLI, condaPeer, folder, median, npmPeer, printTable, rounded, timeProcess, times } from './rig.ts';
 import { chainedSets, eachOver, shellSteps } from './workloads.ts';
 
-const ROUNDS = Number(process.env.BENCH_ROUNDS ?? 11);
+const ROUNDS = Number(process.env.BENCH_ROUNDS ?? 41);
 const lobster = npmPeer('@clawdbot/lobster', '2026.5.22', 'bin/lobster.js');
 const task = condaPeer('go-task', 'task');
 
