@@ -4,6 +4,7 @@ export { userName } from '../system/user.ts';
 export { formatDuration, parseDuration, timerMs } from '../values/duration.ts';
 export { codeOf, invalidArguments, messageOf, permanentError, Refusal, StepError } from '../values/errors.ts';
 export { fenced } from '../values/fence.ts';
+export { groupBy } from '../values/group.ts';
 export { brief, canonical, isObject, type Json, type JsonObject, mapValues, parseExact } from '../values/json.ts';
 export { LIMITS, megabytes } from '../values/limits.ts';
 export { suggest } from '../values/suggest.ts';

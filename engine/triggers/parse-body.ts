@@ -1,5 +1,6 @@
 import { decodeText } from '../contract/text.ts';
 import { messageOf, Refusal } from '../values/errors.ts';
+import { groupBy } from '../values/group.ts';
 import { type Json, parseExact } from '../values/json.ts';
 
 export function parseJson(text: string): Json {
@@ -32,10 +33,9 @@ export function parseBody(bytes: Uint8Array, type = ''): Json {
   if (!text.includes('%EF%BF%BD') && [...new URLSearchParams(text)].join().includes('\ufffd')) {
     throw new Refusal('unsupported', 'The form is not encoded as UTF-8. Have the sender use that.');
   }
-  const fields = new Map<string, string[]>();
-  for (const [name, value] of new URLSearchParams(text)) if (!fields.get(name)?.push(value)) fields.set(name, [value]);
+  const fields = groupBy(new URLSearchParams(text), ([name]) => name);
   const form = Object.fromEntries(
-    [...fields].map(([name, values]) => [name, values.length > 1 ? values : (values[0] ?? '')]),
+    [...fields].map(([name, pairs]) => [name, pairs.length > 1 ? pairs.map(([, value]) => value) : pairs[0][1]]),
   );
   // GitHub and Slack wrap their JSON in a form with this one field.
   return fields.size === 1 && typeof form.payload === 'string' && form.payload.startsWith('{')

@@ -1,3 +1,4 @@
+import { groupBy } from '../../engine/contract/index.ts';
 import type { Excerpt } from './contracts.ts';
 
 /** A file is cut into passages of about this many lines, at a blank line where there is one. */
@@ -55,8 +56,7 @@ export function rank(passages: readonly Excerpt[], terms: readonly string[]): Ex
 
 /** In the order of their files and lines, with neighbours made one. */
 export function joined(passages: readonly Excerpt[]): Excerpt[] {
-  const byFile = new Map(passages.map(({ file }): [string, Excerpt[]] => [file, []]));
-  for (const passage of passages) byFile.get(passage.file)?.push(passage);
+  const byFile = groupBy(passages, ({ file }) => file);
   const ordered = [...byFile.values()].flatMap((ofFile) => ofFile.sort((a, b) => a.first_line - b.first_line));
   const excerpts: Excerpt[] = [];
   for (const passage of ordered) {

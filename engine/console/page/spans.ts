@@ -1,5 +1,6 @@
 import { useMemo } from 'preact/hooks';
 import { planPathOf, withoutAttempts } from '../../run/interpreter/paths.ts';
+import { groupBy } from '../../values/group.ts';
 import { get } from './api.ts';
 import { useLoad } from './hooks.ts';
 import type { Progress } from './parts/graph.tsx';
@@ -45,11 +46,7 @@ const depthOf = (path: string): number => path.split('/').length;
 /** Sums up the steps of a run for each step of its plan. Of several attempts, only the last counts. */
 export function progressOf(spans: readonly Span[]): Map<string, Progress> {
   const last = new Map(spans.map((span) => [withoutAttempts(span.path), span]));
-  const groups = new Map<string, Span[]>();
-  for (const [path, span] of last) {
-    const key = planPathOf(path);
-    if (!groups.get(key)?.push(span)) groups.set(key, [span]);
-  }
+  const groups = groupBy(last.values(), ({ path }) => planPathOf(withoutAttempts(path)));
   const sum = (all: Span[]): Progress => {
     const depths = all.map(({ path }) => depthOf(path));
     const [outermost, innermost] = [depths.reduce((a, b) => Math.min(a, b)), depths.reduce((a, b) => Math.max(a, b))];
@@ -73,14 +70,12 @@ function labelOf({ path, name }: Span, parent: string | undefined): string {
 /** The steps as a tree, by the path of their parent. The top is under undefined. */
 export function treeOf(spans: readonly Span[]): Map<string | undefined, Span[]> {
   const paths = new Set(spans.map(({ path }) => path));
-  const tree = new Map<string | undefined, Span[]>();
-  for (const span of spans) {
+  return groupBy(spans, (span) => {
     let parent = span.path;
     do parent = parent.slice(0, Math.max(0, parent.lastIndexOf('/')));
     while (parent !== '' && !paths.has(parent));
-    if (!tree.get(parent || undefined)?.push(span)) tree.set(parent || undefined, [span]);
-  }
-  return tree;
+    return parent || undefined;
+  });
 }
 
 export function rowsOf(tree: ReturnType<typeof treeOf>, isOpen: (path: string, inner: number) => boolean): Row[] {

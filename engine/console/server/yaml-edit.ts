@@ -1,5 +1,6 @@
 import { type Document, isCollection, isScalar, isSeq, parseDocument, type Tags, visit } from 'yaml';
 import { Refusal } from '../../values/errors.ts';
+import { groupBy } from '../../values/group.ts';
 import { canonical, formatPointer, type Json, type Pointer } from '../../values/json.ts';
 
 /** Without a value, the entry is removed. */
@@ -40,8 +41,7 @@ function set(document: Document, path: Pointer, value: Json): void {
   const made = document.createNode(value);
   if (isSeq(former) && isSeq(made)) {
     // Items that stay keep their nodes, and so their comments.
-    const unused = new Map(former.items.map((item): [string, unknown[]] => [canonical(item), []]));
-    for (const item of former.items) unused.get(canonical(item))?.push(item);
+    const unused = groupBy(former.items, (item) => canonical(item));
     former.items = made.items.map((item) => unused.get(canonical(item))?.shift() ?? item);
     return;
   }

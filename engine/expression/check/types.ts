@@ -1,5 +1,6 @@
 import type { Schema } from '../../contract/schema.ts';
 import { asSchema, optionsOf, resolve, typesOf } from '../../schema/navigate.ts';
+import { groupBy } from '../../values/group.ts';
 import { isObject, type Json } from '../../values/json.ts';
 import { KIND_NOUNS, type Kind } from '../runtime/kinds.ts';
 
@@ -42,6 +43,7 @@ export const STRING: Type = { kind: 'string' };
 const REF_DEPTH = 3;
 
 export const listOf = (item: Type): Type => ({ kind: 'list', item });
+
 /** The fields of both, without a copy of either. */
 export function layered(under: Fields, over: Fields): Fields {
   const all = (): Map<string, Field> => new Map([...under, ...over]);
@@ -68,19 +70,17 @@ export function canBe(type: Type, kind: Kind | 'any'): boolean {
   return kind === 'any' || isUnknown(type) || membersOf(type).some((member) => member.kind === kind);
 }
 
-function grouped<T>(entries: readonly (readonly [string, T])[]): Map<string, [T, ...T[]]> {
-  const groups = new Map<string, [T, ...T[]]>();
-  for (const [key, value] of entries) if (!groups.get(key)?.push(value)) groups.set(key, [value]);
-  return groups;
-}
-
-function joinFields(all: readonly [Field, ...Field[]]): Field {
-  if (all.length === 1) return all[0];
+function joinFields(named: readonly [[string, Field], ...[string, Field][]]): Field {
+  if (named.length === 1) return named[0][1];
+  const all = named.map(([, field]) => field);
   return { type: joinAll(all.map(({ type }) => type)), absent: all.find(({ absent }) => absent)?.absent };
 }
 
 function joinMaps(maps: readonly MapType[]): MapType {
-  const byName = grouped(maps.flatMap(({ fields }) => [...fields]));
+  const byName = groupBy(
+    maps.flatMap(({ fields }) => [...fields]),
+    ([name]) => name,
+  );
   const rests = maps.flatMap(({ rest }) => rest ?? []);
   return {
     kind: 'map',
@@ -107,7 +107,7 @@ function joinAlike(all: readonly [Type, ...Type[]]): Type {
 export function joinAll(types: readonly Type[]): Type {
   const distinct = [...new Set(types.flatMap(membersOf))].filter(({ kind }) => kind !== 'never');
   if (distinct.some(({ kind }) => kind === 'any')) return ANY;
-  const members = [...grouped(distinct.map((type) => [type.kind, type] as const)).values()].map(joinAlike);
+  const members = [...groupBy(distinct, ({ kind }) => kind).values()].map(joinAlike);
   return members.length > 1 ? { kind: 'union', members } : (members[0] ?? NEVER);
 }
 

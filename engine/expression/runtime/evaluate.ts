@@ -1,3 +1,4 @@
+import { groupBy } from '../../values/group.ts';
 import { brief, member } from '../../values/json.ts';
 import { suggest } from '../../values/suggest.ts';
 import { type Bindings, Unavailable } from './bindings.ts';
@@ -46,15 +47,6 @@ function call(name: string, args: readonly unknown[], bindings: Bindings): unkno
   return fitting.run(args, bindings);
 }
 
-function groupBy(items: readonly unknown[], keyOf: (item: unknown) => unknown): Record<string, unknown[]> {
-  const groups = new Map<string, unknown[]>();
-  for (const item of items) {
-    const key = toText(keyOf(item));
-    if (!groups.get(key)?.push(item)) groups.set(key, [item]);
-  }
-  return Object.fromEntries(groups);
-}
-
 function comprehend(macro: Macro, target: unknown, body: (item: unknown) => unknown): unknown {
   const items = isMap(target) ? Object.keys(target) : target;
   if (!Array.isArray(items)) return fault(`${macro}() needs a list, but got ${describeValue(target)}.`);
@@ -71,7 +63,7 @@ function comprehend(macro: Macro, target: unknown, body: (item: unknown) => unkn
     case 'exists_one':
       return items.filter(holds).length === 1;
     case 'groupBy':
-      return groupBy(items, body);
+      return Object.fromEntries(groupBy(items, (item) => toText(body(item))));
     case 'sortBy':
       return sortedBy(items, body);
   }

@@ -1,4 +1,5 @@
 import { sha256 } from '../../contract/hash.ts';
+import { groupBy } from '../../values/group.ts';
 import type { HashedPlan, Plan, PlanStep } from '../../workflow/plan.ts';
 
 /** What a step or an action says, apart from where it is written. */
@@ -20,9 +21,7 @@ function realignList(former: readonly PlanStep[], steps: readonly PlanStep[]): v
     (step: PlanStep) => step.uses + shapeOf(step.action),
     ({ id, uses }: PlanStep) => (id ? undefined : uses),
   ]) {
-    const byTrait = new Map<string | undefined, PlanStep[]>();
-    for (const old of [...unpaired].reverse())
-      if (!byTrait.get(traitOf(old))?.push(old)) byTrait.set(traitOf(old), [old]);
+    const byTrait = groupBy([...unpaired].reverse(), traitOf);
     for (const step of steps.filter((one) => !pairs.has(one) && traitOf(one) !== undefined)) {
       const old = byTrait.get(traitOf(step))?.pop();
       if (old && unpaired.delete(old)) pairs.set(step, old);
