@@ -1,3 +1,4 @@
+export { partsUnder } from '../system/files.ts';
 export { isInsideStep } from '../system/marker.ts';
 export { atMost } from '../system/timer.ts';
 export { userName } from '../system/user.ts';

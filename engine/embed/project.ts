@@ -1,4 +1,4 @@
-import { dirname, join, sep } from 'node:path';
+import { dirname, join } from 'node:path';
 import type { Schema } from '../contract/schema.ts';
 import { Sources } from '../project/cache.ts';
 import type { Catalog } from '../project/catalog.ts';
@@ -6,6 +6,7 @@ import { checkConfig, configDocument } from '../project/config.ts';
 import { BUNDLED_DIR, Project, workflowName } from '../project/project.ts';
 import { CONFIG_FILES, type Config } from '../project/settings.ts';
 import { schemaAt } from '../schema/navigate.ts';
+import { partsUnder } from '../system/files.ts';
 import { Refusal } from '../values/errors.ts';
 import { isObject, type Json, type JsonObject, mapValues } from '../values/json.ts';
 import type { HashedPlan } from '../workflow/plan.ts';
@@ -131,9 +132,8 @@ export class WorkspaceProject extends HostedProject {
 
   /** The user's own folder and the bundle may lie inside a workspace, such as the home folder. */
   #needsAgreement(file: string): boolean {
-    const isIn = (dir: string, path = file): boolean => (path + sep).startsWith(join(dir, sep));
-    const exempt = [this.#user.projectDir, BUNDLED_DIR].filter((dir) => isIn(this.projectDir, dir));
-    return isIn(this.projectDir) && !exempt.some((dir) => isIn(dir));
+    const exempt = [this.#user.projectDir, BUNDLED_DIR].filter((dir) => partsUnder(this.projectDir, dir));
+    return partsUnder(this.projectDir, file) !== undefined && !exempt.some((dir) => partsUnder(dir, file));
   }
 
   override async check(file: string, config: Config, sources = new Sources(), text?: Uint8Array): Promise<HashedPlan> {

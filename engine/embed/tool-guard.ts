@@ -1,9 +1,10 @@
 // What a model may not give a step as its arguments.
+
 import { existsSync, realpathSync } from 'node:fs';
-import { dirname, isAbsolute, relative, resolve, sep } from 'node:path';
+import { dirname, resolve } from 'node:path';
 import type { StepInfo } from '../contract/step.ts';
 import { schemaAt } from '../schema/navigate.ts';
-import { listIfPresent } from '../system/files.ts';
+import { isPlainlyIn, listIfPresent } from '../system/files.ts';
 import { Refusal } from '../values/errors.ts';
 import { type JsonObject, mapStrings } from '../values/json.ts';
 import { WITHHELD_ARGUMENT } from './tool-specs.ts';
@@ -12,8 +13,7 @@ import { WITHHELD_ARGUMENT } from './tool-specs.ts';
 function refuseOutside(dir: string, path: string): void {
   let existing = resolve(dir, path);
   while (!existsSync(existing)) existing = dirname(existing);
-  const ways = [resolve(dir, path), realpathSync.native(existing)].map((file) => relative(dir, file));
-  if (ways.some((way) => isAbsolute(way) || way.split(sep).some((name) => name.startsWith('.'))))
+  if (![resolve(dir, path), realpathSync.native(existing)].every((file) => isPlainlyIn(dir, file)))
     throw new Refusal('forbidden', `${path} is hidden, or outside the workspace. Give a plain path in ${dir}.`);
 }
 

@@ -1,4 +1,3 @@
-import { isAbsolute, relative, sep } from 'node:path';
 import { sha256 } from '../contract/hash.ts';
 import type { Effect } from '../contract/step.ts';
 import { tenantOf } from '../project/folders.ts';
@@ -9,6 +8,7 @@ import type { Entry, EntryStatus } from '../run/journal.ts';
 import { shownArgs } from '../run/replay.ts';
 import type { RunRow, Status } from '../store/runs.ts';
 import { errorOf, type Store } from '../store/store.ts';
+import { partsUnder } from '../system/files.ts';
 import { canonical, type Json, type JsonObject } from '../values/json.ts';
 
 export const RECEIPT_VERSION = 1;
@@ -73,8 +73,8 @@ export function portablePath(store: Store, run: RunRow, path: string): string {
     ...[run.project, ...(tenantOf(store.dir)?.former ?? [])].map((dir) => ['', dir] as const),
   ] as const;
   for (const [prefix, root] of roots) {
-    const parts = relative(root, path).split(sep);
-    if (parts[0] !== '..' && !isAbsolute(parts.join(sep))) return prefix + parts.join('/');
+    const parts = partsUnder(root, path);
+    if (parts) return prefix + parts.join('/');
   }
   return `{elsewhere}/${sha256(path).slice(0, 16)}`;
 }

@@ -1,9 +1,9 @@
-import { isAbsolute, relative, resolve, sep } from 'node:path';
+import { resolve } from 'node:path';
 import { Readable, Writable } from 'node:stream';
 import { setTimeout as pause } from 'node:timers/promises';
 import * as acp from '@agentclientprotocol/sdk';
 import * as v from 'valibot';
-import { messageOf, type StepContext } from '../../engine/contract/index.ts';
+import { messageOf, partsUnder, type StepContext } from '../../engine/contract/index.ts';
 import { type AgentLaunch, agentFailure } from './agent-launch.ts';
 import { type Meter, meterFor } from './agent-usage.ts';
 import { type LineLog, lineLog } from './lines.ts';
@@ -17,11 +17,9 @@ const MOST_TURNS = 4;
 /** The protocol has this field only in draft, so the SDK's types lack it. */
 const withUsage = v.object({ usage: v.object({ totalTokens: v.number() }) });
 
-const leadsOut = (way: string): boolean => isAbsolute(way) || way.split(sep)[0] === '..';
-
 /** Nobody is there to ask. A call is allowed this once, unless it names a file outside the folder. */
 const outsidePath = ({ toolCall }: acp.RequestPermissionRequest, cwd: string): string | undefined =>
-  toolCall.locations?.find(({ path }) => leadsOut(relative(cwd, resolve(cwd, path))))?.path;
+  toolCall.locations?.find(({ path }) => !partsUnder(cwd, resolve(cwd, path)))?.path;
 
 async function converse(
   task: string,

@@ -1,17 +1,12 @@
 import { realpathSync, statSync } from 'node:fs';
-import { isAbsolute, join, relative, sep } from 'node:path';
+import { join, relative, sep } from 'node:path';
 import { Sources } from '../../project/cache.ts';
 import { BUNDLED_DIR, type Project } from '../../project/project.ts';
 import type { Config } from '../../project/settings.ts';
 import { diagnosticsOf } from '../../project/survey.ts';
+import { isPlainlyIn } from '../../system/files.ts';
 import { LIMITS } from '../../values/limits.ts';
 import type { Diagnostic } from '../../workflow/diagnostic.ts';
-
-/** Whether the file is under the folder, with no hidden name such as `.env` or `.git` on the way. */
-function isPlainlyIn(dir: string, file: string): boolean {
-  const path = relative(dir, file);
-  return !isAbsolute(path) && path.split(sep).every((name) => !name.startsWith('.'));
-}
 
 /** Reads only the plain files of the project and of the bundled workflows. */
 class ConfinedSources extends Sources {

@@ -1,8 +1,14 @@
 import { existsSync, realpathSync, renameSync, statSync } from 'node:fs';
 import { mkdir, rm } from 'node:fs/promises';
-import { basename, dirname, isAbsolute, join, parse, relative, resolve, sep } from 'node:path';
+import { basename, dirname, join, parse, resolve } from 'node:path';
 import type { Download } from 'playwright-core';
-import { invalidArguments, messageOf, type StepContext, StepError } from '../../../engine/contract/index.ts';
+import {
+  invalidArguments,
+  messageOf,
+  partsUnder,
+  type StepContext,
+  StepError,
+} from '../../../engine/contract/index.ts';
 import { browserSection } from '../config.ts';
 import { onPage, type PageStep } from '../run/step.ts';
 import { isWeb, type Tab, webUrl } from '../session/tab.ts';
@@ -20,18 +26,14 @@ const DOWNLOAD_MS = 60 * 60_000;
 const real = (path: string): string =>
   existsSync(path) || dirname(path) === path ? realpathSync.native(path) : join(real(dirname(path)), basename(path));
 
-function partsUnder(dir: string, path: string): string[] | undefined {
-  const rest = relative(real(dir), path);
-  return isAbsolute(rest) || rest.split(sep)[0] === '..' ? undefined : rest.split(sep);
-}
-
 /** A file of the project or of this run, and none of those that hold credentials. */
 function confine(given: string, context: StepContext): string {
   const path = real(resolve(context.projectDir, given));
-  const isShot = partsUnder(context.config(browserSection).screenshots.dir, path)?.length === 1 && /\.png$/i.test(path);
-  const inProject = partsUnder(context.projectDir, path);
-  const isPrivate = partsUnder(context.homeDir, path) || inProject?.some((part) => part.startsWith('.'));
-  if (isShot || partsUnder(context.runDir(), path) || (inProject && !isPrivate)) return path;
+  const within = (dir: string): string[] | undefined => partsUnder(real(dir), path);
+  const isShot = within(context.config(browserSection).screenshots.dir)?.length === 1 && /\.png$/i.test(path);
+  const inProject = within(context.projectDir);
+  const isPrivate = within(context.homeDir) || inProject?.some((part) => part.startsWith('.'));
+  if (isShot || within(context.runDir()) || (inProject && !isPrivate)) return path;
   const reason = inProject
     ? 'is hidden or holds state, and may contain credentials'
     : "is outside the project and the run's folder";
