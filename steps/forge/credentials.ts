@@ -1,5 +1,4 @@
-import type { ProjectContext } from '../../engine/contract/index.ts';
-import { invalidArguments } from '../../engine/contract/index.ts';
+import { invalidArguments, type ProjectContext } from '../../engine/contract/index.ts';
 import { type Forge, hostOf, isPublic } from './forges.ts';
 
 export interface Credential {

@@ -1,5 +1,4 @@
-import type { Infer, ProjectContext } from '../../engine/contract/index.ts';
-import { invalidArguments } from '../../engine/contract/index.ts';
+import { type Infer, invalidArguments, type ProjectContext } from '../../engine/contract/index.ts';
 import { type FORGE_TYPES, forgesSection } from './config.ts';
 
 export type ForgeType = (typeof FORGE_TYPES)[number];

@@ -1,8 +1,9 @@
 // The text that a forge's page shows of some Markdown at first sight. It is rendered and parsed as a browser would,
 // since only that tells where an element such as <details> ends.
+
 import { Marked, type Parser, type TokenizerAndRendererExtension, type Tokens } from 'marked';
 import Turndown from 'turndown';
-import { StepError } from '../../engine/contract/index.ts';
+import { permanentError, type StepError } from '../../engine/contract/index.ts';
 
 /** Unicode's tag letters and variation selectors can spell a whole text. */
 const INVISIBLE = /[\u{E0000}-\u{E01EF}]/gu;
@@ -93,7 +94,7 @@ const reader = new Turndown({ headingStyle: 'atx', bulletListMarker: '-', br: ''
   .remove(['rp', 'dialog', 'datalist', 'select']);
 reader.escape = withoutFormulas;
 
-const tooLarge = (message: string): StepError => new StepError('too_large', message, { permanent: true });
+const tooLarge = (message: string): StepError => permanentError('too_large', message);
 
 function refuseManyTags(markdown: string): void {
   let tags = 0;

@@ -1,8 +1,7 @@
 import { existsSync } from 'node:fs';
 import { mkdir, rm } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
-import type { Infer, StepContext } from '../../engine/contract/index.ts';
-import { permanentError } from '../../engine/contract/index.ts';
+import { type Infer, permanentError, type StepContext } from '../../engine/contract/index.ts';
 import { identityOf, type Reach, reachGiven, withoutLogin } from './remote.ts';
 import { fetchCommit, isVacant, originOf, pinnedGit, type Repository, withRemote } from './repository.ts';
 import { checkBranchName, findCommit, type Git, gitWith } from './run.ts';

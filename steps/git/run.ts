@@ -3,6 +3,7 @@ import { devNull } from 'node:os';
 import { addAbortSignal } from 'node:stream';
 import {
   type ExecResult,
+  invalidArguments,
   LIMITS,
   megabytes,
   type ProjectContext,
@@ -146,7 +147,7 @@ export async function commitOf(git: Git, name: string): Promise<string> {
 
 export async function checkBranchName(git: Git, name: string): Promise<void> {
   if (!/^(-|HEAD$)/.test(name) && (await git.maybe(['check-ref-format', `refs/heads/${name}`])) !== undefined) return;
-  throw permanentError('invalid_arguments', `${JSON.stringify(name)} cannot be the name of a branch.`);
+  throw invalidArguments(`${JSON.stringify(name)} cannot be the name of a branch.`);
 }
 
 export const branchOf = (git: Git): Promise<string | undefined> =>

@@ -1,4 +1,10 @@
-import { type Infer, permanentError, type StepContext, StepError } from '../../engine/contract/index.ts';
+import {
+  type Infer,
+  invalidArguments,
+  permanentError,
+  type StepContext,
+  StepError,
+} from '../../engine/contract/index.ts';
 import { noteOwnPush } from '../forge/api.ts';
 import { refuseCredentials } from './leaks.ts';
 import { refuseLfsContent } from './lfs.ts';
@@ -49,8 +55,7 @@ export async function push(
   const repository = await openRepository(args.dir, context);
   const commit = await commitOf(repository.git, args.commit);
   const branch = args.branch ?? (await branchOf(repository.git));
-  if (branch === undefined)
-    throw permanentError('invalid_arguments', `${repository.dir} is on no branch. Give "branch".`);
+  if (branch === undefined) throw invalidArguments(`${repository.dir} is on no branch. Give "branch".`);
   await checkBranchName(repository.git, branch);
   const remote = await remoteFor(repository, args.remote, context);
   const ref = `refs/heads/${branch}`;

@@ -1,5 +1,5 @@
 import { sha256 } from '../../engine/contract/hash.ts';
-import { type Memo, type StepContext, StepError } from '../../engine/contract/index.ts';
+import { type Memo, permanentError, type StepContext, type StepError } from '../../engine/contract/index.ts';
 import { describeHits, findCredentials, type Hit } from '../scan/api.ts';
 
 export type Screening = { hits: Hit[]; overridden_by: string };
@@ -7,7 +7,7 @@ export type Screening = { hits: Hit[]; overridden_by: string };
 /** An override is for one exact text in one run, and no argument can make one. */
 const overrideOf = (text: string, context: StepContext): Memo => context.runMemo(`web-ai-override-${sha256(text)}`);
 
-const blocked = (message: string): StepError => new StepError('credential_found', message, { permanent: true });
+const blocked = (message: string): StepError => permanentError('credential_found', message);
 
 /** Scans a text, and has a person decide about any hit. */
 export async function screen(text: string, name: string, context: StepContext): Promise<Screening> {

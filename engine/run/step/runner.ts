@@ -4,7 +4,7 @@ import { secretReference } from '../../expression/runtime/template.ts';
 import { explain, summarize } from '../../schema/explain.ts';
 import { asSchema } from '../../schema/navigate.ts';
 import { atMost } from '../../system/timer.ts';
-import { type Failure, failureOf, permanentError } from '../../values/errors.ts';
+import { type Failure, failureOf, invalidArguments, permanentError } from '../../values/errors.ts';
 import { isObject, type Json } from '../../values/json.ts';
 import { withoutPasswords } from '../../values/passwords.ts';
 import { admitValues } from '../inputs.ts';
@@ -64,13 +64,12 @@ async function prepareArguments(
   const errors = (await runtime.project.validators.get(step.input))(args);
   if (errors.length > 0) {
     // The message quotes values and may cut one short, so it is made from masked ones.
-    throw permanentError(
-      'invalid_arguments',
+    throw invalidArguments(
       summarize(explain(step.input, attempt.secrets.parseMasked(JSON.stringify(args)), errors, step.name)),
     );
   }
   const choice = isObject(args) ? oneOfProblem(step, args) : undefined;
-  if (choice) throw permanentError('invalid_arguments', choice);
+  if (choice) throw invalidArguments(choice);
   if (isObject(args)) preparePaths(setting, step, call, args);
   return args;
 }

@@ -83,12 +83,9 @@ export async function checkValue(unit: Unit, at: Pointer, value: Json, place: Pl
     return checkPromptFile(unit, [...at, 'file'], value.file, place);
   }
   if (role === 'schema' && isObject(value)) {
-    mapStrings(value, (text, inner) => {
-      const message =
-        "A step's schema is fixed before the run, so this expression would stay text. Write the value out.";
-      if (text.includes(OPEN) && inner.at(-1) !== '$ref') unit.report([...at, ...inner], 'invalid_value', message);
-      return text;
-    });
+    const message = "A step's schema is fixed before the run, so this expression would stay text. Write the value out.";
+    for (const inner of expressionsIn(value))
+      if (inner.at(-1) !== '$ref') unit.report([...at, ...inner], 'invalid_value', message);
     const schema = await checkSchema(unit, at, value);
     return { template: constant((await isUsable(unit, at, schema)) ? (schema as Json) : {}), type: ANY };
   }
@@ -99,13 +96,19 @@ export async function checkValue(unit: Unit, at: Pointer, value: Json, place: Pl
   return checked;
 }
 
-/** For settings that are read before there is any run. */
-export function requireWrittenOut(unit: Unit, at: Pointer, value: Json): void {
+function expressionsIn(value: Json): Pointer[] {
+  const found: Pointer[] = [];
   mapStrings(value, (text, pointer) => {
-    if (text.includes(OPEN))
-      unit.report([...at, ...pointer], 'invalid_value', 'This cannot be an expression. Write the value out.');
+    if (text.includes(OPEN)) found.push([...pointer]);
     return text;
   });
+  return found;
+}
+
+/** For settings that are read before there is any run. */
+export function requireWrittenOut(unit: Unit, at: Pointer, value: Json): void {
+  for (const inner of expressionsIn(value))
+    unit.report([...at, ...inner], 'invalid_value', 'This cannot be an expression. Write the value out.');
 }
 
 /** The value as far as it is known before the run, with `${{` where an expression stands. */

@@ -1,5 +1,4 @@
-import type { StepContext } from '../../../engine/contract/index.ts';
-import { invalidArguments } from '../../../engine/contract/index.ts';
+import { invalidArguments, type StepContext } from '../../../engine/contract/index.ts';
 import { drivers, isAlive, profileNames } from '../run/driver.ts';
 import { currentProfile, onPage } from '../run/step.ts';
 import { HIDDEN } from '../session/passwords.ts';

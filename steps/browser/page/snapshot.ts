@@ -1,5 +1,4 @@
-import type { StepContext } from '../../../engine/contract/index.ts';
-import { invalidArguments } from '../../../engine/contract/index.ts';
+import { invalidArguments, type StepContext } from '../../../engine/contract/index.ts';
 import { browserSection } from '../config.ts';
 import { onPage } from '../run/step.ts';
 import type * as steps from '../steps/reading.ts';

@@ -1,7 +1,13 @@
 import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
 import which from 'which';
-import { type Finding, messageOf, type ProjectContext, StepError } from '../../../engine/contract/index.ts';
+import {
+  type Finding,
+  messageOf,
+  type ProjectContext,
+  permanentError,
+  type StepError,
+} from '../../../engine/contract/index.ts';
 import { browserSection } from '../config.ts';
 
 const BROWSERS = {
@@ -23,7 +29,7 @@ function placesOf(channel: Channel): string[] {
 }
 
 const locate = (name: string): string | null => which.sync(name, { nothrow: true });
-const missing = (message: string): StepError => new StepError('no_browser', message, { permanent: true });
+const missing = (message: string): StepError => permanentError('no_browser', message);
 
 export async function findExecutable(context: ProjectContext): Promise<string> {
   const { executable, channel } = context.config(browserSection);

@@ -1,6 +1,6 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import * as v from 'valibot';
-import { messageOf, parseDuration, StepError, type TriggerContext } from '../../../engine/contract/index.ts';
+import { messageOf, parseDuration, StepError, type TriggerContext, timerMs } from '../../../engine/contract/index.ts';
 import { isRepoName, type Repo, repoUrl } from '../address.ts';
 import { connect } from '../connect.ts';
 import { forgesOf } from '../forges.ts';
@@ -12,8 +12,6 @@ import { occurrenceOf, type Source } from './occurrence.ts';
 import { positionShape, survey } from './survey.ts';
 
 const SHORTEST_INTERVAL_MS = 100;
-/** A timer overflows after 24 days, and then fires at once. */
-const LONGEST_PAUSE_MS = 86_400_000;
 
 /** The position moves only once every run is on disk. A crash before that repeats the keys, which start nothing twice. */
 async function pollOnce(repo: Repo, types: string[], context: TriggerContext): Promise<void> {
@@ -49,8 +47,8 @@ async function keepPolling(repo: Repo, types: string[], context: TriggerContext)
       context.report(source, { ok: false, message: messageOf(error) });
       if (error instanceof StepError) wait = Math.max(wait, error.failure.retryAfterMs ?? 0);
     }
-    for (; wait > 0 && !signal.aborted; wait -= LONGEST_PAUSE_MS)
-      await delay(Math.min(wait, LONGEST_PAUSE_MS), undefined, { signal }).catch(() => {});
+    for (; wait > 0 && !signal.aborted; wait -= timerMs(wait))
+      await delay(timerMs(wait), undefined, { signal }).catch(() => {});
   }
 }
 
