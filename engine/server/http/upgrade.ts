@@ -18,7 +18,7 @@ export class Request extends IncomingMessage {
   }
 }
 
-/** Lets a WebSocket's handshake pass the same routes and checks as any request. A route that accepts it detaches the socket. */
+/** Lets a WebSocket's handshake pass the usual routes and checks. A route that accepts it detaches the socket. */
 export function responseTo(request: IncomingMessage): ServerResponse {
   const { socket } = request;
   const response = new ServerResponse(request);
