@@ -60,9 +60,9 @@ export class Agents {
       onWords(this.#ctx, agent, progress),
       this.#ctx.on('session/event', (session, { type, data }) => {
         const isOwn = session.id === agent.session.id;
-        const isForTask = isOwn || this.#taskOf(need(this.#ctx, 'agents').get(session.id)) === this.#taskOf(agent);
-        if (isForTask && type === 'assistant/message' && data.usage)
-          spend(inputOf(data.usage) + data.usage.outputTokens);
+        const usage = type === 'assistant/message' ? data.usage : undefined;
+        if (usage && (isOwn || this.#taskOf(need(this.#ctx, 'agents').get(session.id)) === this.#taskOf(agent)))
+          spend(inputOf(usage) + usage.outputTokens);
         if (!isOwn) return;
         if (type === 'turn/end') reason = data.reason;
         if (type !== 'assistant/message') return;

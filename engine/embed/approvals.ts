@@ -63,8 +63,9 @@ export async function askApprovals(
       if (open.some(({ path }) => path === asked?.path)) continue;
       asked?.withdrawal.abort();
       asked = open[0] && { path: open[0].path, withdrawal: new AbortController() };
+      if (!asked) continue;
       const [next] = questionsOf(store, run);
-      if (next) put(new Conversation(workspaces, chat, asked?.withdrawal.signal), service, id, next).catch(() => {});
+      if (next) put(new Conversation(workspaces, chat, asked.withdrawal.signal), service, id, next).catch(() => {});
     }
   } finally {
     asked?.withdrawal.abort();
