@@ -105,6 +105,7 @@ function joinAlike(all: readonly [Type, ...Type[]]): Type {
 
 /** The type of a value that has any of the types. All are joined at once: two by two, a long list would be quadratic. */
 export function joinAll(types: readonly Type[]): Type {
+  if (types.length <= 1) return types[0] ?? NEVER;
   const distinct = [...new Set(types.flatMap(membersOf))].filter(({ kind }) => kind !== 'never');
   if (distinct.some(({ kind }) => kind === 'any')) return ANY;
   const members = [...groupBy(distinct, ({ kind }) => kind).values()].map(joinAlike);
